@@ -1,0 +1,86 @@
+"""A conversation with a model, in terms that every wire protocol can carry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ToolSpec(Value):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(Value):
+    # Never empty and unique within its conversation: the adapter mends what the model sent.
+    id: str
+    name: str
+    # JSON text as the model wrote it, which may be broken.
+    arguments: str
+
+
+class ToolResult(Value):
+    call_id: str
+    content: str
+    is_error: bool = False
+
+
+class Usage(Value):
+    """`input_tokens` counts all input, the cached part included."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class Stop(StrEnum):
+    TOOL_USE = "tool_use"
+    END = "end"
+    # Calls in such a reply may look whole and be cut short: they must not run.
+    TOKEN_LIMIT = "token_limit"
+    REFUSAL = "refusal"
+
+
+class UserTurn(Value):
+    """Answers every call of the reply before it, then adds any text."""
+
+    role: Literal["user"] = "user"
+    results: tuple[ToolResult, ...] = ()
+    text: str = ""
+
+
+class Reply(Value):
+    role: Literal["assistant"] = "assistant"
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    stop: Stop
+    usage: Usage = Usage()
+    # The reply's own blocks, which providers sign, and the `provider:model` that can take them back.
+    blocks: tuple[dict[str, Any], ...] = ()
+    model: str = ""
+
+
+Turn = Annotated[UserTurn | Reply, Field(discriminator="role")]
+TURN: TypeAdapter[UserTurn | Reply] = TypeAdapter(Turn)
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    system: str
+    turns: tuple[UserTurn | Reply, ...]
+    tools: tuple[ToolSpec, ...]
+    max_output_tokens: int = 16_000
+
+
+class Model(Protocol):
+    def complete(self, request: ModelRequest, *, should_stop: Callable[[], bool]) -> Reply:
+        """Raises UserError (key, credit, unknown model), OutageError (after retries) or StoppedError."""
+        ...

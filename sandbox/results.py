@@ -1,0 +1,55 @@
+"""What one run of a project's tests measured."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    # The test's file could not be imported or compiled, so the test itself never ran.
+    NOT_COLLECTED = "not_collected"
+
+
+class Ending(StrEnum):
+    EXITED = "exited"
+    TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
+    PROCESS_LIMIT = "process_limit"
+    DISK_LIMIT = "disk_limit"
+    BUILD_FAILED = "build_failed"
+
+
+class CaseResult(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    outcome: Outcome
+    message: str = ""
+    # The repository path that defines the test, where the report tells.
+    file: str = ""
+
+
+class SuiteResult(BaseModel):
+    """Every text in it is untrusted, bounded, redacted and free of NUL bytes."""
+
+    model_config = ConfigDict(frozen=True)
+
+    tree: str
+    command: str
+    ending: Ending
+    exit_code: int | None
+    seconds: float
+    output: str
+    # Keyed by an id that the runner takes as a selector, such as `tests/test_a.py::test_b`.
+    cases: dict[str, CaseResult]
+    # False when the whole command counts as one test, by its exit code.
+    per_test: bool
+    # Why the report cannot be trusted: missing, unreadable, or at odds with the exit code.
+    report_problem: str = ""
+    withheld: tuple[str, ...] = ()
+    driver: str
+    image: str
+    # Sentences for the reviewer, such as what was not installed and why.
+    notes: tuple[str, ...] = ()
