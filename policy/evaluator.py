@@ -1,0 +1,93 @@
+"""Decides a tool call. What matches nothing is denied."""
+
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+
+from policy.access import Policy
+from policy.decisions import Access, Decision, allow, deny
+from policy.paths import MAX_PATH_CHARS, printable_path
+
+MAX_SELECTORS = 100
+
+
+class Role(StrEnum):
+    PLANNER = "planner"
+    CODER = "coder"
+    REVIEWER = "reviewer"
+
+
+_READING = ("list_directory", "read_file", "grep_search")
+_EDITING = ("apply_edit", "write_file", "delete_file", "move_file", "create_directory")
+_TOOLS: dict[Role, tuple[str, ...]] = {
+    Role.PLANNER: (*_READING, "submit_plan"),
+    Role.CODER: (*_READING, *_EDITING, "run_tests", "finish"),
+    Role.REVIEWER: (*_READING, "submit_review"),
+}
+
+# An edit shows the lines around it and a move carries content along, so both are reads too.
+_PATH_ARGUMENTS: dict[str, tuple[tuple[str, Access], ...]] = {
+    "list_directory": (("path", Access.READ),),
+    "read_file": (("path", Access.READ),),
+    "grep_search": (("path", Access.READ),),
+    "apply_edit": (("path", Access.READ), ("path", Access.WRITE)),
+    "write_file": (("path", Access.WRITE),),
+    "delete_file": (("path", Access.WRITE),),
+    "move_file": (("path", Access.READ), ("path", Access.WRITE), ("to", Access.WRITE)),
+    "create_directory": (("path", Access.WRITE),),
+}
+_ROOT_BY_DEFAULT = ("list_directory", "grep_search")
+
+
+def tools_for(role: Role) -> tuple[str, ...]:
+    return _TOOLS.get(role, ())
+
+
+def evaluate(policy: Policy, role: Role, tool: str, arguments: Mapping[str, object]) -> Decision:
+    """The first refusal among the tool's own and those of its arguments, or else an allowance."""
+    if tool not in tools_for(role):
+        remedy = f"Use one of: {', '.join(tools_for(role))}."
+        if any(tool in tools for tools in _TOOLS.values()):
+            return deny("tool-not-for-role", f"The {role} may not use {tool}. {remedy}")
+        return deny("unknown-tool", f"There is no tool named {printable_path(str(tool)[:80])}. {remedy}")
+    if not isinstance(arguments, Mapping):
+        return deny("invalid-argument", f"Give the arguments of {tool} as a JSON object.")
+    for decision in _check_arguments(policy, tool, arguments):
+        if not decision.allowed:
+            return decision
+    return allow("tool-for-role", f"The {role} may use {tool}.")
+
+
+def _check_arguments(policy: Policy, tool: str, arguments: Mapping[str, object]) -> Iterator[Decision]:
+    if tool == "run_tests":
+        yield from _check_selectors(policy, arguments.get("selectors"))
+    for name, access in _PATH_ARGUMENTS.get(tool, ()):
+        path = arguments.get(name)
+        if path is None and tool in _ROOT_BY_DEFAULT:
+            continue
+        if not isinstance(path, str):
+            yield deny("invalid-argument", f"{tool} needs `{name}` as a string, such as src/app.py.")
+        elif tool == "create_directory":
+            yield policy.check_new_folder(path)
+        else:
+            yield policy.check_path(path, access)
+
+
+def _check_selectors(policy: Policy, selectors: object) -> Iterator[Decision]:
+    if selectors is None:
+        return
+    if isinstance(selectors, str):
+        selectors = [selectors]
+    if not isinstance(selectors, list | tuple) or len(selectors) > MAX_SELECTORS:
+        yield deny("invalid-argument", f"Give `selectors` as a list of at most {MAX_SELECTORS} strings.")
+        return
+    for selector in selectors:
+        if not isinstance(selector, str) or len(selector) > MAX_PATH_CHARS or not selector.isprintable():
+            yield deny("invalid-argument", "Give each selector as one short line, such as tests/test_app.py.")
+        elif selector.lstrip().startswith(("-", "@")):
+            yield deny(
+                "test-selector",
+                f"{selector} would be read as an option or a file of options. "
+                "Name a test file or a test, such as tests/test_app.py::test_login.",
+            )
+        else:
+            yield policy.check_path(selector.partition("::")[0], Access.READ)

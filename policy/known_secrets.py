@@ -1,0 +1,70 @@
+"""Finds the secrets whose values we know, in the encodings that programs print them in."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, quote_plus
+
+from policy.secret_patterns import Finding
+
+MIN_SECRET_CHARS = 8  # shorter values, such as a local server's key "any", are ordinary words
+
+
+class KnownSecrets:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        values = {secret.strip() for secret in secrets if len(secret.strip()) >= MIN_SECRET_CHARS}
+        self._plain = {form for value in values for form in _plain_forms(value)}
+        self._base64 = {form for value in values for form in _base64_forms(value)}
+        # Line breaks can stretch base64 beyond its own length.
+        self.reach = 3 * max(map(len, self._plain | self._base64), default=0)
+
+    def find(self, text: str) -> Iterator[Finding]:
+        for form in self._plain:
+            start = text.find(form)
+            while start >= 0:
+                yield Finding(start, start + len(form), "registered-secret", True)
+                start = text.find(form, start + 1)
+        unwrapped = _unwrap(text) if self._base64 else ""
+        for form in self._base64:
+            if form in unwrapped:
+                for match in re.finditer(r"(?:\r?\n)?".join(map(re.escape, form)), text):
+                    yield Finding(*match.span(), "registered-secret", True)
+
+    def may_continue(self, text: str) -> bool:
+        """Whether text that ends in white space ends with the first part of a secret."""
+        tail = text[max(0, len(text) - self.reach) :]
+        if _ends_inside(tail, self._plain):
+            return True
+        return tail.endswith(("\r", "\n")) and _ends_inside(_unwrap(tail), self._base64)
+
+
+def _unwrap(text: str) -> str:
+    return text.replace("\r", "").replace("\n", "")
+
+
+def _ends_inside(tail: str, forms: set[str]) -> bool:
+    for form in forms:
+        start = tail.find(form[0], max(0, len(tail) - len(form) + 1))
+        while start >= 0:
+            if form.startswith(tail[start:]):
+                return True
+            start = tail.find(form[0], start + 1)
+    return False
+
+
+def _plain_forms(value: str) -> set[str]:
+    data = value.encode(errors="replace")
+    quoted = {quote(data), quote(data, safe=""), quote_plus(data)}
+    lower_hex = {re.sub(r"%[0-9A-F]{2}", lambda match: match[0].lower(), form) for form in quoted}
+    return {value, json.dumps(value)[1:-1], repr(value)[1:-1], *quoted, *lower_hex}
+
+
+def _base64_forms(value: str) -> Iterator[str]:
+    """At each of the three alignments, the characters that depend on the secret alone."""
+    data = value.encode(errors="replace")
+    for shift, skipped in enumerate((0, 2, 3)):
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            encoded = encode(bytes(shift) + data).decode()
+            yield encoded[skipped : (shift + len(data)) * 4 // 3]
+            yield encoded[skipped:]
