@@ -1,0 +1,187 @@
+"""A bare git repository that holds one repository's commits and the trees of its runs."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import MappingProxyType
+
+from policy import Policy, UserError, printable_path
+from sandbox.workspace.entries import (
+    EXECUTABLE_MODE,
+    FILE_MODE,
+    SYMLINK_MODE,
+    FileChange,
+    FileEdit,
+    Remote,
+    TreeEntry,
+)
+from sandbox.workspace.errors import WorkspaceError
+from sandbox.workspace.objects import checked_id, is_object_id, missing_object
+from sandbox.workspace.remotes import TRANSFER_SECONDS, check_branch_name, create_branch
+from sandbox.workspace.runner import Git, GitError
+from sandbox.workspace.snapshot import Snapshot
+from sandbox.workspace.storage import ensure_store, fetch_turn, merge_packs
+from sandbox.workspace.transport import connect
+from sandbox.workspace.trees import Listing, read_listing, rewrite
+
+_CACHED_TREES = 8
+_FETCH_OPTIONS = (
+    *("--quiet", "--no-tags", "--prune", "--update-shallow"),
+    *("--no-recurse-submodules", "--no-write-fetch-head"),
+)
+_NOT_ON_REMOTE = ("couldn't find remote ref", "not our ref", "unadvertised object")
+
+
+class GitStore:
+    """Nothing is ever checked out. Threads and processes may share one store."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        ensure_store(self.path)
+        self.git = Git(self.path)
+        self._listings: OrderedDict[str, Listing] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def fetch(self, remote: Remote, branch: str) -> str:
+        """Bring the branch and all tags. Returns the branch's commit."""
+        check_branch_name(branch)
+        # Hashed, so that `a` and `a/b`, or `a` and `A` on macOS, never clash as files.
+        ref = f"refs/fetched/{hashlib.sha256(branch.encode()).hexdigest()}"
+        if commit := self._fetch(remote, f"refs/heads/{branch}", ref):
+            return commit
+        raise UserError(f"{remote.url} has no branch named {branch}. Choose a branch that exists there.")
+
+    def fetch_commit(self, remote: Remote, commit: str, branch: str) -> None:
+        """Make a commit present that was once the branch's, though the branch has moved on or is gone."""
+        check_branch_name(branch)
+        if self.has_commit(checked_id(commit)) or self._fetch(remote, commit, f"refs/kept/{commit}"):
+            return
+        self.fetch(remote, branch)  # some servers give out commits only by a branch's name
+        if not self.has_commit(commit):
+            raise UserError(
+                f"{remote.url} no longer has the commit {commit[:12]}: the history of {branch} was "
+                "rewritten. Start a new run."
+            )
+
+    def has_commit(self, id: str) -> bool:
+        if not is_object_id(id):
+            return False
+        return self.git.text("cat-file", "--batch-check=%(objecttype)", stdin=f"{id}\n".encode()) == "commit"
+
+    def tree_of(self, commit: str) -> str:
+        return self._read(commit, "rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
+
+    def entries(self, tree: str) -> Mapping[str, TreeEntry]:
+        """Every file, symlink and submodule. Bytes of a name that are not UTF-8 are surrogate escapes."""
+        return MappingProxyType(self.listing(tree).files)
+
+    def listing(self, tree: str) -> Listing:
+        with self._lock:
+            listing = self._listings.get(tree)
+        return self._remember(tree, listing or read_listing(self.git, tree))
+
+    def read_blob(self, blob: str) -> bytes:
+        return self._read(blob, "cat-file", "blob", blob)
+
+    def apply(self, tree: str, edits: Sequence[FileEdit]) -> str:
+        """The id of the tree after the edits. The policy is the caller's to check."""
+        for edit in edits:
+            _check_edit(edit)
+        return self._rewrite(tree, edits)
+
+    def without(self, tree: str, paths: Iterable[str]) -> str:
+        """The id of the tree less these entries, however they are named."""
+        return self._rewrite(tree, [FileEdit(path, FILE_MODE, None) for path in paths])
+
+    def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
+        """By path. A move is a deletion and an addition, so that it cannot hide its source."""
+        old, new = self.listing(old_tree).files, self.listing(new_tree).files
+        paths = [path for path, entry in new.items() if old.get(path) != entry]
+        paths += old.keys() - new.keys()
+        return [FileChange(path, old.get(path), new.get(path)) for path in sorted(paths)]
+
+    def diff(self, old_tree: str, new_tree: str) -> bytes:
+        """A patch for `git apply`. With no work tree, index or HEAD, git has no attributes to obey."""
+        options = ("-r", "--patch", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv")
+        trees = checked_id(old_tree), checked_id(new_tree)
+        return self._read(old_tree, "diff-tree", *options, "--ignore-submodules=none", *trees)
+
+    def commit(self, tree: str, parent: str, message: str, *, name: str, email: str, timestamp: int) -> str:
+        """The same arguments give the same commit id, on any machine."""
+        if "\0" in message or not (name + email).isprintable():
+            raise WorkspaceError("The commit's message or author holds a control character. Remove it.")
+        identity = {"NAME": name, "EMAIL": email, "DATE": f"@{timestamp:d} +0000"}
+        environment = {
+            f"GIT_{who}_{key}": identity[key] for who in ("AUTHOR", "COMMITTER") for key in identity
+        }
+        text = (message.rstrip("\n") + "\n").encode(errors="replace")
+        try:
+            git = replace(self.git, environment=environment)
+            return git.text("commit-tree", "-p", checked_id(parent), checked_id(tree), stdin=text)
+        except GitError as error:
+            raise WorkspaceError(f"git refused the commit's author, tree or parent: {error.stderr}") from None
+
+    def push(self, remote: Remote, commit: str, branch: str) -> None:
+        """Create the branch at the commit, or find it already there. No branch is ever moved."""
+        if not self.has_commit(checked_id(commit)):
+            raise missing_object(commit)
+        create_branch(self.path, remote, commit, branch)
+
+    def nearest_tag(self, commit: str) -> tuple[str, int] | None:
+        """The nearest tag with a digit in its name, and the number of commits since."""
+        options = ("--tags", "--long", "--always", "--match=*[0-9]*")
+        described = self._read(commit, "describe", *options, commit).decode(errors="replace")
+        if "-" not in described:
+            return None
+        tag, distance, _ = described.rsplit("-", 2)
+        return tag, int(distance)
+
+    def snapshot(self, tree: str, policy: Policy) -> Snapshot:
+        return Snapshot(self.git, tree, self.entries(tree), policy)
+
+    def _fetch(self, remote: Remote, source: str, ref: str) -> str | None:
+        with connect(remote, self.path) as connection, fetch_turn(self.path) as turn:
+            # Kept as one pack, a fetch arrives whole or not at all: no commit is here without its files.
+            config = {**connection.git.config, "fetch.unpackLimit": "1"}
+            git = replace(connection.git, config=config, keep_open=(turn,))
+            refspecs = f"+{source}:{ref}", "+refs/tags/*:refs/tags/*"
+            try:
+                git.run("fetch", *_FETCH_OPTIONS, "--", connection.url, *refspecs, timeout=TRANSFER_SECONDS)
+            except GitError as error:
+                if any(phrase in error.stderr for phrase in _NOT_ON_REMOTE):
+                    return None
+                raise
+            merge_packs(replace(self.git, keep_open=(turn,)), self.path)
+            return self.git.text("rev-parse", "--verify", f"{ref}^{{commit}}")
+
+    def _read(self, object_id: str, *args: str) -> bytes:
+        checked_id(object_id)
+        try:
+            return self.git.run(*args)
+        except GitError as error:
+            raise WorkspaceError(
+                f"The git store lacks an object or cannot read it. Fetch the repository again. ({error})"
+            ) from None
+
+    def _rewrite(self, tree: str, edits: Sequence[FileEdit]) -> str:
+        listing = rewrite(self.git, self.listing(tree), edits)
+        return self._remember(listing.folders[""], listing).folders[""]
+
+    def _remember(self, tree: str, listing: Listing) -> Listing:
+        with self._lock:
+            self._listings[tree] = listing
+            self._listings.move_to_end(tree)
+            while len(self._listings) > _CACHED_TREES:
+                self._listings.popitem(last=False)
+        return listing
+
+
+def _check_edit(edit: FileEdit) -> None:
+    shown = printable_path(edit.path[:200])
+    if "\0" in edit.path or not {"", ".", "..", ".git"}.isdisjoint(edit.path.lower().split("/")):
+        raise WorkspaceError(f"{shown} is not a path that git can hold. Use a plain relative path.")
+    if edit.content is not None and edit.mode not in (FILE_MODE, EXECUTABLE_MODE, SYMLINK_MODE):
+        raise WorkspaceError(f"{shown} cannot have the mode {edit.mode}. Write a file or a symlink.")
