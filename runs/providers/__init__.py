@@ -1,0 +1,41 @@
+"""Models behind one interface, with an adapter for each wire protocol. Importing this loads no SDK."""
+
+from runs.providers.conversation import (
+    TURN,
+    Model,
+    ModelRequest,
+    Reply,
+    Stop,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    Turn,
+    Usage,
+    UserTurn,
+)
+from runs.providers.endpoints import KEY_VARIABLES, Endpoint, default_model, endpoints_from, split_model
+from runs.providers.faults import ContextOverflowError
+from runs.providers.model import check_model, open_model, preload_sdks
+
+__all__ = [
+    "KEY_VARIABLES",
+    "TURN",
+    "ContextOverflowError",
+    "Endpoint",
+    "Model",
+    "ModelRequest",
+    "Reply",
+    "Stop",
+    "ToolCall",
+    "ToolResult",
+    "ToolSpec",
+    "Turn",
+    "Usage",
+    "UserTurn",
+    "check_model",
+    "default_model",
+    "endpoints_from",
+    "open_model",
+    "preload_sdks",
+    "split_model",
+]

@@ -1,0 +1,40 @@
+"""One event loop for all model calls: only a cancelled task interrupts a stream that has gone silent."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import wait
+from typing import Any, TypeVar
+
+from policy.errors import StoppedError
+
+Result = TypeVar("Result")
+
+POLL_SECONDS = 0.1
+
+_lock = threading.Lock()
+# By process id, because a forked child inherits the loop but not its thread.
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
+
+
+def run(work: Callable[[], Coroutine[Any, Any, Result]], should_stop: Callable[[], bool]) -> Result:
+    """Waits for the work, asking `should_stop` on this thread, where it may use the database."""
+    if should_stop():
+        raise StoppedError("The model call was stopped.")
+    future = asyncio.run_coroutine_threadsafe(work(), _loop())
+    try:
+        while not wait([future], timeout=POLL_SECONDS).done:
+            if should_stop():
+                raise StoppedError("The model call was stopped.")
+        return future.result()
+    finally:
+        future.cancel()
+
+
+def _loop() -> asyncio.AbstractEventLoop:
+    with _lock:
+        if os.getpid() not in _loops:
+            loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name="model-streams", daemon=True).start()
+        return _loops[os.getpid()]

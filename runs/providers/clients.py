@@ -1,0 +1,106 @@
+"""The SDK clients, held to their endpoint's key and address. Only a worker imports this."""
+
+import os
+import threading
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+
+from runs.providers.endpoints import Endpoint
+
+ANTHROPIC_URL = "https://api.anthropic.com"
+OPENAI_URL = "https://api.openai.com/v1"
+
+CONNECT_SECONDS = 15
+# A stream spends a few hundred bytes on each token.
+MOST_STREAM_BYTES = 64 * 2**20
+MOST_ERROR_BYTES = 2**20
+SENT_HEADERS = {"accept", "anthropic-version", "content-length", "content-type", "host", "user-agent"}
+
+
+class OversizedError(Exception):
+    """The answer is larger than any honest reply."""
+
+
+@dataclass(frozen=True)
+class Client:
+    # The two SDKs have the same shape and no class in common.
+    sdk: Any
+    status_error: type[Any]
+    connection_error: type[Exception]
+
+
+class BoundedStream(httpx2.AsyncByteStream):
+    def __init__(self, response: httpx2.Response) -> None:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        self._stream = response.stream
+        self._room = MOST_STREAM_BYTES if response.is_success else MOST_ERROR_BYTES
+        # We ask for no compression, since it would hide the real size.
+        self._compressed = response.headers.get("content-encoding", "identity") != "identity"
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._stream:
+            self._room -= len(chunk)
+            if self._room < 0 or self._compressed:
+                await self.aclose()
+                raise OversizedError
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+_lock = threading.Lock()
+_clients: dict[tuple[int, Endpoint], Client] = {}
+
+
+def client_for(endpoint: Endpoint) -> Client:
+    with _lock:
+        key = (os.getpid(), endpoint)
+        if key not in _clients:
+            _clients[key] = _build(endpoint)
+        return _clients[key]
+
+
+def _build(endpoint: Endpoint) -> Client:
+    # Every value is explicit: for one that is missing, an SDK turns to the environment and to files.
+    options: dict[str, Any] = {
+        "api_key": endpoint.api_key or "unused",
+        "max_retries": 0,
+        "timeout": httpx2.Timeout(endpoint.idle_seconds, connect=CONNECT_SECONDS),
+        "http_client": _http_client(endpoint),
+    }
+    if endpoint.protocol == "anthropic":
+        import anthropic
+
+        url = endpoint.base_url or ANTHROPIC_URL
+        sdk = anthropic.AsyncAnthropic(base_url=url, open_telemetry=False, **options)
+        return Client(sdk, anthropic.APIStatusError, anthropic.APIConnectionError)
+
+    import openai
+
+    url = endpoint.base_url or OPENAI_URL
+    return Client(
+        openai.AsyncOpenAI(base_url=url, **options), openai.APIStatusError, openai.APIConnectionError
+    )
+
+
+def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
+    async def send_only_our_headers(request: httpx2.Request) -> None:
+        # The SDKs add OPENAI_ORG_ID, *_CUSTOM_HEADERS and the like, whichever server they talk to.
+        for name in set(request.headers) - SENT_HEADERS:
+            del request.headers[name]
+        request.headers["accept-encoding"] = "identity"
+        if endpoint.api_key:
+            request.headers["authorization"] = f"Bearer {endpoint.api_key}"
+
+    async def bound_the_body(response: httpx2.Response) -> None:
+        response.stream = BoundedStream(response)
+
+    return httpx2.AsyncClient(
+        follow_redirects=False,
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=30),
+        event_hooks={"request": [send_only_our_headers], "response": [bound_the_body]},
+    )

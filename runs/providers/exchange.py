@@ -1,0 +1,117 @@
+"""One request to a model and its streamed answer. Only a worker imports this."""
+
+import asyncio
+import json
+import ssl
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+
+from policy.errors import OutageError, UserError
+from runs.providers.clients import Client, OversizedError
+from runs.providers.conversation import Reply
+from runs.providers.endpoints import Endpoint
+from runs.providers.faults import ReportedError, explain, quote
+from runs.providers.wire import CallIds, Json, Reader, Wire
+
+MOST_REPLY_CHARACTERS = 4_000_000
+# Keep-alive lines defeat the idle limit, so the whole reply has a limit too.
+LONGEST_REPLY_SECONDS = 1800.0
+DRAIN_SECONDS = 1.0
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+
+class NotAModelError(Exception):
+    """The answer is neither a stream nor JSON."""
+
+
+async def exchange(client: Client, endpoint: Endpoint, wire: Wire, body: Json, ids: CallIds) -> Reply:
+    name = endpoint.name
+    address = endpoint.url_variable or "the provider's address"
+    problem: Exception
+    try:
+        return await _ask(client, endpoint, wire, body, ids)
+    except ReportedError as error:
+        problem = explain(error, endpoint, body["model"])
+    except (OversizedError, httpx2.SSEError):
+        problem = UserError(
+            f"The provider {name} sent an answer that is too large to accept, or is compressed though that "
+            f"was not asked for. Check {address}, or use another model."
+        )
+    except NotAModelError:
+        problem = UserError(
+            f"The provider {name} answered with a page, not with a model's reply. Check {address}: "
+            "for a compatible server it usually ends in /v1."
+        )
+    except (client.connection_error, httpx2.HTTPError, ssl.SSLError, TimeoutError) as error:
+        problem = _connection_problem(error.__cause__ or error, endpoint)
+    # Raised out here, so that no traceback carries what the provider sent.
+    raise problem
+
+
+async def _ask(client: Client, endpoint: Endpoint, wire: Wire, body: Json, ids: CallIds) -> Reply:
+    reader = wire.reader()
+    async with asyncio.timeout(LONGEST_REPLY_SECONDS):
+        try:
+            # The SDKs' typed methods reorder the body, and their stream helpers complete cut-off calls.
+            response = await client.sdk.post(wire.path, body=body, cast_to=httpx2.Response, stream=True)
+        except client.status_error as error:
+            raise ReportedError(error.body, error.status_code, error.response.headers) from None
+        try:
+            await _read(response, reader)
+            reply = reader.reply(ids)
+            size = len(reply.model_dump_json()) if reply else 0
+        except MALFORMED:
+            raise OutageError(f"The provider {endpoint.name} sent a reply that cannot be read.") from None
+        finally:
+            await response.aclose()
+    if reply is None:
+        raise OutageError(f"The reply from the provider {endpoint.name} broke off before its end.")
+    if size > MOST_REPLY_CHARACTERS:
+        raise OversizedError
+    return reply
+
+
+async def _read(response: httpx2.Response, reader: Reader) -> None:
+    if response.headers.get("content-type", "").partition(";")[0].strip().lower() != "text/event-stream":
+        content = (await response.aread()).strip()
+        if content and not content.startswith((b"{", b"[")):
+            raise NotAModelError
+        reader.feed_whole(_decode(content))
+        return
+    events = aiter(httpx2.EventSource(response, max_event_size=2 * MOST_REPLY_CHARACTERS))
+    async for event in events:
+        if event.data.strip() == "[DONE]":
+            break
+        if event.data.strip():
+            reader.feed(_decode(event.data))
+        if reader.done:
+            break
+    # Only a connection that was read to its end can be used again.
+    with suppress(TimeoutError, httpx2.HTTPError):
+        async with asyncio.timeout(DRAIN_SECONDS):
+            async for _ in events:
+                pass
+
+
+def _decode(data: str | bytes) -> Any:
+    value = json.loads(data, parse_constant=lambda _: None)
+    # Gemini wraps its errors in a list.
+    return value[0] if isinstance(value, list) else value
+
+
+def _connection_problem(cause: BaseException, endpoint: Endpoint) -> UserError | OutageError:
+    name = endpoint.name
+    if isinstance(cause, httpx2.ReadTimeout):
+        return OutageError(f"The provider {name} sent nothing for {endpoint.idle_seconds:g} seconds.")
+    if isinstance(cause, TimeoutError | asyncio.CancelledError):
+        return OutageError(f"The provider {name} did not finish its reply in time.")
+    if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+        return UserError(
+            f"The certificate of the provider {name} is not trusted. "
+            "Add its authority to this machine's certificates, or name a bundle in SSL_CERT_FILE."
+        )
+    detail = quote(str(cause), endpoint) or type(cause).__name__
+    where = f" and {endpoint.url_variable}" if endpoint.base_url and endpoint.url_variable else ""
+    return OutageError(f"The connection to the provider {name} failed ({detail}). Check the network{where}.")

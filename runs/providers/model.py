@@ -1,0 +1,127 @@
+"""A model at an endpoint: prepares the history, retries what may pass, and accounts for the reply."""
+
+import asyncio
+import json
+import random
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+
+from policy.errors import OutageError
+from runs.providers import anthropic_messages, background, chat_completions, openai_responses
+from runs.providers.conversation import Model, ModelRequest, Reply, ToolSpec, Usage, UserTurn
+from runs.providers.endpoints import Endpoint, endpoint_of, split_model
+from runs.providers.faults import StaleBlocksError
+from runs.providers.history import replayable
+from runs.providers.wire import CallIds, Json, well_formed
+
+WIRES = {
+    "anthropic": anthropic_messages.WIRE,
+    "responses": openai_responses.WIRE,
+    "chat": chat_completions.WIRE,
+}
+
+# A longer wait is left to the caller, which can give its worker back meanwhile.
+LONGEST_WAIT_SECONDS = 30.0
+# Fewer than real text has, so that an estimate errs towards the cap.
+BYTES_PER_TOKEN = 3
+
+CHECK_IDLE_SECONDS = 60
+# It offers a tool, because a server without tool calling refuses only then.
+CHECK_REQUEST = ModelRequest(
+    system="",
+    turns=(UserTurn(text="Reply with OK."),),
+    tools=(
+        ToolSpec(name="ping", description="Does nothing.", parameters={"type": "object", "properties": {}}),
+    ),
+    max_output_tokens=32,
+)
+
+
+@dataclass(frozen=True)
+class StreamedModel:
+    endpoint: Endpoint
+    name: str
+
+    def complete(self, request: ModelRequest, *, should_stop: Callable[[], bool]) -> Reply:
+        spec = f"{self.endpoint.name}:{self.name}"
+        try:
+            reply = self._complete(request, should_stop, blocks_of=spec)
+        except StaleBlocksError:
+            # A signature covers the prompt, the tools and all earlier turns, and an upgrade can change them.
+            if not any(isinstance(turn, Reply) and turn.blocks for turn in request.turns):
+                raise
+            reply = self._complete(request, should_stop, blocks_of=None)
+        return reply.model_copy(update={"model": spec})
+
+    def _complete(
+        self, request: ModelRequest, should_stop: Callable[[], bool], blocks_of: str | None
+    ) -> Reply:
+        from runs.providers.clients import client_for
+        from runs.providers.exchange import exchange
+
+        endpoint, wire = self.endpoint, WIRES[self.endpoint.protocol]
+        client = client_for(endpoint)
+        prepared = replace(request, turns=replayable(request.turns, blocks_of))
+        body = well_formed(wire.body(prepared, self.name, endpoint))
+
+        async def ask_until_answered() -> Reply:
+            for attempt in range(endpoint.attempts - 1):
+                try:
+                    return await exchange(client, endpoint, wire, body, CallIds(request.turns))
+                except OutageError as outage:
+                    if (outage.retry_after or 0) > LONGEST_WAIT_SECONDS:
+                        raise
+                    await asyncio.sleep(wait_before_retry(attempt, outage.retry_after, endpoint))
+            return await exchange(client, endpoint, wire, body, CallIds(request.turns))
+
+        reply = background.run(ask_until_answered, should_stop)
+        return reply.model_copy(update={"usage": _whole_usage(reply, body)})
+
+
+def open_model(spec: str, endpoints: Mapping[str, Endpoint]) -> Model:
+    """Loads no SDK and opens no connection, so it also serves to check a model's name."""
+    provider, name = split_model(spec)
+    return StreamedModel(endpoint_of(provider, endpoints), name)
+
+
+def preload_sdks(endpoints: Mapping[str, Endpoint]) -> None:
+    """An SDK takes about a second to load, which a worker should spend before its first run."""
+    from runs.providers.clients import client_for
+
+    import_module("runs.providers.exchange")
+    for endpoint in endpoints.values():
+        client_for(endpoint)
+
+
+def check_model(spec: str, endpoints: Mapping[str, Endpoint]) -> None:
+    """Asks for a few tokens: a list of models is often public, and says nothing about credit."""
+    provider, name = split_model(spec)
+    endpoint = endpoint_of(provider, endpoints)
+    impatient = replace(endpoint, attempts=1, idle_seconds=min(endpoint.idle_seconds, CHECK_IDLE_SECONDS))
+    StreamedModel(impatient, name).complete(CHECK_REQUEST, should_stop=lambda: False)
+
+
+def wait_before_retry(attempt: int, retry_after: float | None, endpoint: Endpoint) -> float:
+    seconds = endpoint.backoff_seconds * 3**attempt if retry_after is None else retry_after
+    # The jitter keeps runs that failed together from coming back together.
+    return min(seconds * random.uniform(1, 1.5), LONGEST_WAIT_SECONDS)
+
+
+def _whole_usage(reply: Reply, body: Json) -> Usage:
+    """Estimates what the server did not report, so that token caps hold."""
+    usage = reply.usage
+    sent = usage.input_tokens or _estimate(body)
+    # The blocks also hold the reasoning, but not arguments that were broken.
+    said = [reply.text, *(call.arguments for call in reply.calls)]
+    read_from_cache = min(usage.cache_read_tokens, sent)
+    return Usage(
+        input_tokens=sent,
+        output_tokens=usage.output_tokens or max(_estimate(said), _estimate(reply.blocks)),
+        cache_read_tokens=read_from_cache,
+        cache_write_tokens=min(usage.cache_write_tokens, sent - read_from_cache),
+    )
+
+
+def _estimate(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode()) // BYTES_PER_TOKEN + 1
