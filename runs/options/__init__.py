@@ -1,0 +1,43 @@
+"""The checked configuration, as the layers of `runs` see it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from django.conf import settings
+
+from policy import Redactor
+from runs.forges import ForgeAccount
+from runs.providers import Endpoint
+
+__all__ = ["Options", "current_options"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """In the web process `endpoints` and `forge_accounts` are empty: it asks a worker instead."""
+
+    data_dir: Path
+    production: bool = False
+    public_url: str = ""
+    redis_url: str = field(default="", repr=False)
+    model: str = ""
+    endpoints: dict[str, Endpoint] = field(default_factory=dict)
+    forge_accounts: tuple[ForgeAccount, ...] = ()
+    local_repo_roots: tuple[Path, ...] = ()
+    sandbox_driver: Literal["docker", "process"] = "docker"
+    sandbox_image: str = ""
+    sandbox_install_network: bool = True
+    worker_threads: int = 32
+    lease_seconds: float = 30
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor(self.secrets)
+
+
+def current_options() -> Options:
+    options: Options = settings.FORGEAI
+    return options

@@ -1,0 +1,207 @@
+"""Reads the environment and checks it, once, at start. Knows nothing of Django."""
+
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+
+from policy import UserError
+from runs.forges import ForgeAccount, accounts_from
+from runs.providers import KEY_VARIABLES, Endpoint, default_model, endpoints_from, split_model
+
+PREFIX = "FORGEAI_"
+FORGE_VARIABLES = (
+    "FORGEAI_GITHUB_TOKEN",
+    "FORGEAI_GITHUB_URL",
+    "FORGEAI_FORGEJO_TOKEN",
+    "FORGEAI_FORGEJO_URL",
+)
+# What the web process must never hold.
+WORKER_ONLY_VARIABLES = (*KEY_VARIABLES, *FORGE_VARIABLES)
+CLIENT_VARIABLES = ("FORGEAI_URL", "FORGEAI_TOKEN")
+
+
+class ConfigError(UserError):
+    """Names each bad key. Never repeats a value, which may hold a password."""
+
+
+def default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "forgeai"
+
+
+class Variables(BaseModel):
+    """One field for each `FORGEAI_*` variable."""
+
+    model_config = ConfigDict(frozen=True)
+
+    data_dir: Path = Field(default_factory=default_data_dir)
+    env: Literal["local", "production"] | None = None
+    secret_key: Annotated[SecretStr, Field(min_length=32)] | None = None
+    public_url: str = ""
+    allowed_hosts: tuple[str, ...] = ()
+    database_url: SecretStr = SecretStr("")
+    redis_url: SecretStr = SecretStr("")
+    webhook_secret: SecretStr = SecretStr("")
+    model: str = ""
+    local_repo_roots: tuple[Path, ...] = ()
+    sandbox_driver: Literal["docker", "process"] = "docker"
+    sandbox_image: str = ""
+    sandbox_install_network: bool = True
+    worker_threads: int = Field(default=32, ge=2, le=1000)
+    lease_seconds: float = Field(default=30, ge=2, le=600)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] | None = None
+
+    @field_validator("env", "sandbox_driver", "log_level", "log_format", mode="before")
+    @classmethod
+    def ignore_case(cls, value: str) -> str:
+        return value.lower()
+
+    @field_validator("data_dir")
+    @classmethod
+    def check_data_dir(cls, folder: Path) -> Path:
+        folder = folder.expanduser().resolve()
+        if folder.exists() and not folder.is_dir():
+            raise ValueError("is a file; name a folder")
+        return folder
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def split_hosts(cls, value: str) -> list[str]:
+        return value.replace(",", " ").split()
+
+    @field_validator("local_repo_roots", mode="before")
+    @classmethod
+    def check_roots(cls, value: str) -> list[Path]:
+        roots = [Path(part.strip()).expanduser() for part in re.split("[:,]", value) if part.strip()]
+        for root in roots:
+            if not root.is_absolute():
+                raise ValueError(f"{root} is relative; give absolute paths, separated by ':'")
+        return [root.resolve() for root in roots]
+
+    @field_validator("public_url")
+    @classmethod
+    def check_public_url(cls, url: str) -> str:
+        if not re.fullmatch(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?/?", url):
+            raise ValueError("must look like https://forgeai.example.com, with no path")
+        return url.rstrip("/")
+
+    @field_validator("database_url")
+    @classmethod
+    def check_database_url(cls, url: SecretStr) -> SecretStr:
+        return require_scheme(url, ("postgres", "postgresql"), "postgresql://USER:PASSWORD@HOST/NAME")
+
+    @field_validator("redis_url")
+    @classmethod
+    def check_redis_url(cls, url: SecretStr) -> SecretStr:
+        return require_scheme(url, ("redis", "rediss"), "redis://HOST:6379/0")
+
+    @field_validator("model")
+    @classmethod
+    def check_model(cls, spec: str) -> str:
+        try:
+            split_model(spec)
+        except UserError as error:
+            raise ValueError(str(error)) from None
+        return spec
+
+    @field_validator("sandbox_image")
+    @classmethod
+    def check_image(cls, image: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][\w.:/@-]*", image):
+            raise ValueError("must be a Docker image name, such as python:3.12")
+        return image
+
+
+def require_scheme(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
+    try:
+        parts = urlsplit(url.get_secret_value())
+        usable = parts.scheme in schemes and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError(f"must look like {example}")
+    return url
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    variables: Variables
+    endpoints: dict[str, Endpoint]
+    forge_accounts: tuple[ForgeAccount, ...]
+    secrets: tuple[str, ...] = Field(repr=False)
+    warnings: tuple[str, ...]
+
+    @property
+    def production(self) -> bool:
+        """A database server means a real deployment, unless FORGEAI_ENV says otherwise."""
+        if self.variables.env:
+            return self.variables.env == "production"
+        return bool(self.variables.database_url.get_secret_value())
+
+    @property
+    def model(self) -> str:
+        return self.variables.model or default_model(self.endpoints) or ""
+
+
+def load_config(environment: Mapping[str, str] = os.environ) -> Config:
+    given = {name: value.strip() for name, value in environment.items() if value.strip()}
+    if "FORGEAI_CONFIG" in given:
+        raise ConfigError("FORGEAI_CONFIG: this version reads only environment variables. Unset it.")
+    variables = read_variables(given)
+    try:
+        endpoints, accounts = endpoints_from(given), accounts_from(given)
+    except UserError as error:
+        raise ConfigError(str(error)) from None
+    config = Config(
+        variables=variables,
+        endpoints=endpoints,
+        forge_accounts=accounts,
+        secrets=registered_secrets(given, variables, accounts),
+        warnings=unknown_variables(given),
+    )
+    if config.production and variables.sandbox_driver == "process":
+        raise ConfigError(
+            "FORGEAI_SANDBOX_DRIVER: 'process' runs repository code on this machine, so it is refused in "
+            "production. Unset it and use Docker."
+        )
+    return config
+
+
+def read_variables(given: Mapping[str, str]) -> Variables:
+    values = {name: given[key] for name in Variables.model_fields if (key := PREFIX + name.upper()) in given}
+    try:
+        return Variables.model_validate(values)
+    except ValidationError as error:
+        problems = [
+            f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
+        ]
+        raise ConfigError("\n".join(problems)) from None
+
+
+def registered_secrets(
+    given: Mapping[str, str], variables: Variables, accounts: tuple[ForgeAccount, ...]
+) -> tuple[str, ...]:
+    secrets = [given.get(name) for name in (*KEY_VARIABLES, "FORGEAI_SECRET_KEY", "FORGEAI_WEBHOOK_SECRET")]
+    secrets += [account.token for account in accounts]
+    urls = (variables.database_url, variables.redis_url)
+    secrets += [urlsplit(url.get_secret_value()).password for url in urls]
+    return tuple(secret for secret in secrets if secret)
+
+
+def unknown_variables(given: Mapping[str, str]) -> tuple[str, ...]:
+    known = [PREFIX + name.upper() for name in Variables.model_fields] + [*FORGE_VARIABLES, *CLIENT_VARIABLES]
+    warnings = []
+    for name in sorted(given):
+        if name.startswith(PREFIX) and name not in known and not name.startswith("FORGEAI_TEST_"):
+            nearest = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+            hint = f" Did you mean {nearest[0]}?" if nearest else ""
+            warnings.append(f"{name} is not a setting and has no effect.{hint}")
+    return tuple(warnings)

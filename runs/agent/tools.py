@@ -1,0 +1,136 @@
+"""The tools as a model sees them. One class gives both the schema and the check on the arguments."""
+
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from policy import Role, tools_for
+from runs.providers import ToolSpec
+
+Statement = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+
+
+class Arguments(BaseModel):
+    # An unknown argument, such as replace_all, would otherwise be dropped without a word.
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class ListDirectory(Arguments):
+    """List the files and folders in a folder."""
+
+    path: str = Field(".", description="The folder; the root by default.")
+
+
+class ReadFile(Arguments):
+    """Read a file. Each line starts with its number, which is not part of the file."""
+
+    path: str
+    offset: int = Field(1, ge=0, description="The first line to read, counting from 1.")
+    limit: int | None = Field(None, ge=1, description="How many lines to read.")
+
+
+class GrepSearch(Arguments):
+    """Search the files' lines for a regular expression. Case-sensitive unless it starts with (?i)."""
+
+    pattern: str = Field(min_length=1, max_length=1000)
+    path: str = Field(".", description="A folder or file to search in; the root by default.")
+
+
+class ApplyEdit(Arguments):
+    """Replace one piece of text in a file. The answer shows the edited lines."""
+
+    path: str
+    old: str = Field(description="Text as it is in the file, without line numbers. It must occur just once.")
+    new: str = Field(description="The text to put in its place.")
+
+
+class WriteFile(Arguments):
+    """Create a file, with any missing folders, or replace all of one. To change a part, use apply_edit."""
+
+    path: str
+    content: str = Field(description="The whole content, with nothing left out.")
+
+
+class DeleteFile(Arguments):
+    """Delete a file."""
+
+    path: str
+
+
+class MoveFile(Arguments):
+    """Move or rename a file."""
+
+    path: str
+    to: str = Field(description="The file's new path.")
+
+
+class CreateDirectory(Arguments):
+    """Rarely needed: git keeps no empty folder, and write_file makes the folders that it needs."""
+
+    path: str
+
+
+class RunTests(Arguments):
+    """Run the project's tests, with your edits, in a container with no network."""
+
+    selectors: list[Annotated[str, StringConstraints(min_length=1, max_length=500)]] = Field(
+        [],
+        max_length=100,
+        description="Test files or ids, such as tests/test_a.py::test_b. Not options. All tests by default.",
+    )
+
+
+class SubmitPlan(Arguments):
+    """End your stage with the plan."""
+
+    plan: Statement
+
+
+class Finish(Arguments):
+    """End your stage and send the change to verification."""
+
+    summary: Statement = Field(description="A title line, a blank line, then what changed and why.")
+
+
+class SubmitReview(Arguments):
+    """End your stage with your verdict."""
+
+    verdict: Literal["approve", "request_changes"]
+    notes: str = Field("", max_length=20_000)
+
+
+TOOLS: dict[str, type[Arguments]] = {
+    "list_directory": ListDirectory,
+    "read_file": ReadFile,
+    "grep_search": GrepSearch,
+    "apply_edit": ApplyEdit,
+    "write_file": WriteFile,
+    "delete_file": DeleteFile,
+    "move_file": MoveFile,
+    "create_directory": CreateDirectory,
+    "run_tests": RunTests,
+    "submit_plan": SubmitPlan,
+    "finish": Finish,
+    "submit_review": SubmitReview,
+}
+CLOSING_TOOL = {Role.PLANNER: "submit_plan", Role.CODER: "finish", Role.REVIEWER: "submit_review"}
+
+
+@cache
+def tool_specs(role: Role) -> tuple[ToolSpec, ...]:
+    return tuple(spec_of(name, TOOLS[name]) for name in tools_for(role))
+
+
+def spec_of(name: str, arguments: type[Arguments]) -> ToolSpec:
+    schema = arguments.model_json_schema()
+    properties = {key: plain_schema(value) for key, value in schema["properties"].items()}
+    parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    return ToolSpec(name=name, description=schema["description"], parameters=parameters)
+
+
+def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """Keeps to the part of JSON Schema that every compatible server takes."""
+    merged = {**schema.get("anyOf", [{}])[0], **schema}
+    plain = {key: merged[key] for key in ("type", "enum", "description") if key in merged}
+    return plain | {"items": plain_schema(merged["items"])} if "items" in merged else plain

@@ -1,0 +1,29 @@
+"""What people do. Each action is one transaction: check the actor, change the rows, write the audit row.
+
+The console, the API and the command line all call these. They raise UserError for bad input, its
+subclasses in `runs.core.errors` for refusals, and OutageError when no worker answers.
+"""
+
+from runs.core.actions.decisions import approve, approve_plan, cancel, reject, request_changes, resume
+from runs.core.actions.repositories import (
+    connect_repository,
+    grant_access,
+    revoke_access,
+    update_repository,
+)
+from runs.core.actions.starting import start_run, start_sample_run
+
+__all__ = [
+    "approve",
+    "approve_plan",
+    "cancel",
+    "connect_repository",
+    "grant_access",
+    "reject",
+    "request_changes",
+    "resume",
+    "revoke_access",
+    "start_run",
+    "start_sample_run",
+    "update_repository",
+]

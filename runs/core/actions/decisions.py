@@ -1,0 +1,154 @@
+"""What a person decides about a run. The row lock makes racing decisions take turns, so one wins."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.db import transaction
+
+from policy import UserError
+from runs.audit import log as audit
+from runs.audit.actors import Actor
+from runs.budgets import caps
+from runs.core.actions.inputs import MAX_COMMENT, checked_cost, checked_text
+from runs.core.errors import ConflictError, ForbiddenError
+from runs.core.events import add_event
+from runs.core.models import Approval, Event, Run
+from runs.core.permissions import may_decide, may_steer
+from runs.core.selectors import get_run
+from runs.core.states import AWAITING_DECISION, ENDED, State
+from runs.core.transitions import lock_run, move
+from runs.options import current_options
+
+MAX_OVERRIDE_REASON = 2_000
+
+
+@transaction.atomic
+def approve(
+    run_id: int, *, commit: str, revision: int | None = None, override_reason: str = "", actor: Actor
+) -> Run:
+    """The one way into `publishing`."""
+    run = lock_to_decide(run_id, actor)
+    require_state(run, {State.AWAITING_PUBLISH_APPROVAL}, "approved")
+    current = run.revision
+    assert current is not None and actor.user_id is not None
+    if commit != current.commit or revision not in (None, current.number):
+        raise ConflictError(
+            f"That is not the current revision, which is number {current.number}, commit {current.commit}. "
+            "Review that one, and approve it by its full commit id."
+        )
+    if not current.is_publishable:
+        raise UserError(
+            "This change holds a secret, so it cannot be published. Ask for changes or reject it."
+        )
+    override_reason = checked_comment(override_reason, "reason", MAX_OVERRIDE_REASON)
+    if current.needs_override and not override_reason:
+        fault = "weakens tests" if current.verdict in ("proven", "passing") else f"is {current.verdict}"
+        raise UserError(f"This change {fault}. To publish it anyway, say why in override_reason.")
+
+    Approval.objects.create(revision=current, approver_id=actor.user_id, override_reason=override_reason)
+    record_decision(
+        run,
+        "run.approved",
+        f"approved commit {current.commit[:12]}",
+        override_reason,
+        actor,
+        commit=current.commit,
+        revision=current.number,
+        verdict=current.verdict,
+        branch=current.branch,
+    )
+    move(run, State.PUBLISHING)
+    return run
+
+
+@transaction.atomic
+def reject(run_id: int, *, comment: str = "", actor: Actor) -> Run:
+    run = lock_to_decide(run_id, actor)
+    require_state(run, AWAITING_DECISION, "rejected")
+    comment = checked_comment(comment)
+    record_decision(run, "run.rejected", "rejected the run", comment, actor)
+    move(run, State.REJECTED, reason=f"Rejected by {actor.name}. {comment}".strip())
+    return run
+
+
+@transaction.atomic
+def approve_plan(run_id: int, *, comment: str = "", actor: Actor) -> Run:
+    run = lock_to_steer(run_id, actor)
+    require_state(run, {State.AWAITING_PLAN_APPROVAL}, "given a plan approval")
+    comment = checked_comment(comment)
+    run.feedback = {"kind": "plan_comment", "text": comment} if comment else None
+    record_decision(run, "run.plan_approved", "approved the plan", comment, actor)
+    move(run, State.CODING)
+    return run
+
+
+@transaction.atomic
+def request_changes(run_id: int, *, comment: str = "", actor: Actor) -> Run:
+    """Sends a plan back to the planner, or a change back to the coder with its repairs restored."""
+    run = lock_to_steer(run_id, actor)
+    require_state(run, AWAITING_DECISION, "sent back")
+    comment = checked_comment(comment)
+    run.feedback = {"kind": "changes_requested", "text": comment or "(They gave no reason.)"}
+    run.budget.repairs = 0
+    run.budget.save(update_fields=["repairs"])
+    record_decision(run, "run.changes_requested", "asked for changes", comment, actor)
+    move(run, State.PLANNING if run.state == State.AWAITING_PLAN_APPROVAL else State.CODING)
+    return run
+
+
+@transaction.atomic
+def cancel(run_id: int, *, comment: str = "", actor: Actor) -> Run:
+    run = lock_to_steer(run_id, actor)
+    require_state(run, set(State) - ENDED - {State.PUBLISHING}, "cancelled")
+    comment = checked_comment(comment)
+    reason = f"Cancelled by {actor.name}. {comment}".strip()
+    if run.left_state == State.PUBLISHING and run.revision:
+        reason += f"\nThe approved branch {run.revision.branch} may already have been pushed."
+    record_decision(run, "run.cancelled", "cancelled the run", comment, actor)
+    move(run, State.CANCELLED, reason=reason)
+    return run
+
+
+@transaction.atomic
+def resume(
+    run_id: int, *, comment: str = "", max_cost_usd: Decimal | float | None = None, actor: Actor
+) -> Run:
+    run = lock_to_steer(run_id, actor)
+    require_state(run, {State.PAUSED}, "resumed")
+    comment = checked_comment(comment)
+    cap = run.budget.reached
+    caps.extend(run.budget, max_cost_usd=checked_cost(max_cost_usd))
+    run.outages = run.lost_workers = 0
+    detail = {"cap_raised": cap, "max_cost_usd": float(run.budget.max_cost_usd)}
+    record_decision(run, "run.resumed", "resumed the run", comment, actor, **detail)
+    move(run, State(run.left_state))
+    return run
+
+
+def lock_to_decide(run_id: int, actor: Actor) -> Run:
+    get_run(actor, run_id)
+    if not may_decide(actor):
+        raise ForbiddenError("You need the approver role to approve or reject. Ask an admin for it.")
+    return lock_run(run_id)
+
+
+def lock_to_steer(run_id: int, actor: Actor) -> Run:
+    if not may_steer(actor, get_run(actor, run_id)):
+        raise ForbiddenError("Only the run's owner or an approver can do that. Ask one of them.")
+    return lock_run(run_id)
+
+
+def require_state(run: Run, states: set[State] | frozenset[State], verb: str) -> None:
+    if run.state not in states:
+        raise ConflictError(f"Run {run.pk} is {State(run.state).label.lower()}, so it cannot be {verb} now.")
+
+
+def checked_comment(comment: str, name: str = "comment", limit: int = MAX_COMMENT) -> str:
+    return current_options().redactor.redact(checked_text(comment, name, limit))
+
+
+def record_decision(run: Run, action: str, words: str, comment: str, actor: Actor, **detail: Any) -> None:
+    audit.record(action, actor=actor, target=str(run), run_id=run.pk, comment=comment, **detail)
+    add_event(
+        run, Event.Kind.DECISION, f"{actor.name} {words}", actor=actor.name, action=action, comment=comment
+    )

@@ -1,0 +1,130 @@
+from decimal import Decimal
+
+from django.db import transaction
+
+from policy import UserError
+from runs.audit import log as audit
+from runs.audit.actors import Actor, Role
+from runs.budgets.models import DEFAULT_COST_USD, Budget
+from runs.budgets.prices import SCRIPTED_PROVIDER
+from runs.core.actions.inputs import MAX_TASK, checked_cost, checked_text
+from runs.core.actions.repositories import save_connection
+from runs.core.errors import ForbiddenError
+from runs.core.events import add_event
+from runs.core.jobs import ask_worker
+from runs.core.models import SAMPLE_MODEL, Event, Job, Run
+from runs.core.permissions import require_role
+from runs.core.queue import wake_worker_for_run
+from runs.core.selectors import get_repository, live_workers
+from runs.core.states import State
+from runs.options import current_options
+from runs.providers import split_model
+from runs.repos.models import Grant, Repository
+from sandbox.workspace import check_branch_name
+
+SAMPLE_TASK = (
+    "Splitting a bill loses cents\n\n"
+    "split_bill(1000, 3) gives [333, 333, 333], which adds up to 999. The shares must add up to the total "
+    "and differ by at most one cent."
+)
+NO_MODEL = (
+    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY (and FORGEAI_MODEL, to choose the model), "
+    "then restart ForgeAI."
+)
+
+
+def start_run(
+    repository_id: int,
+    task: str,
+    *,
+    base: str = "",
+    model: str = "",
+    plan_approval: bool = False,
+    max_cost_usd: Decimal | float | None = None,
+    actor: Actor,
+) -> Run:
+    repository = get_repository(actor, repository_id)
+    require_requester(actor)
+    task = checked_text(task, "task", MAX_TASK, required=True)
+    if base := checked_text(base, "base branch", 255):
+        check_branch_name(base)
+    return create_run(
+        repository,
+        task,
+        base=base,
+        model=usable_model(checked_text(model, "model", 200)),
+        plan_approval=plan_approval,
+        max_cost_usd=checked_cost(max_cost_usd) or DEFAULT_COST_USD,
+        actor=actor,
+    )
+
+
+def start_sample_run(*, actor: Actor) -> Run:
+    """A real run on the bundled repository, with a scripted model in place of a hosted one."""
+    user_id = require_requester(actor)
+    facts = ask_worker(Job.Kind.CREATE_SAMPLE)
+    with transaction.atomic():
+        known = Repository.objects.filter(source=facts["source"]).first()
+        repository = known or save_connection(facts, {}, actor=actor)
+        Grant.objects.get_or_create(user_id=user_id, repository=repository)
+        return create_run(repository, SAMPLE_TASK, model=SAMPLE_MODEL, actor=actor)
+
+
+def require_requester(actor: Actor) -> int:
+    require_role(actor, Role.OPERATOR, "start a run")
+    if actor.user_id is None:
+        raise ForbiddenError("A run needs an owner. Start it as a user.")
+    return actor.user_id
+
+
+def usable_model(requested: str) -> str:
+    """Refuses now what no worker could run. With no worker up, the one that takes the run decides."""
+    provider = split_model(requested)[0] if requested else ""
+    if provider == SCRIPTED_PROVIDER:
+        raise UserError("The scripted model only knows the sample run. Name a real model.")
+    workers = live_workers()
+    if not workers:
+        return requested
+    if not requested:
+        if default := next((worker.model for worker in workers if worker.model), ""):
+            return default
+        raise UserError(NO_MODEL)
+    providers = sorted({name for worker in workers for name in worker.providers})
+    if provider not in providers:
+        remedy = f"Use one of: {', '.join(providers)}." if providers else NO_MODEL
+        raise UserError(f"The provider '{provider}' is not set up. {remedy}")
+    return requested
+
+
+@transaction.atomic
+def create_run(
+    repository: Repository,
+    task: str,
+    *,
+    base: str = "",
+    model: str,
+    plan_approval: bool = False,
+    max_cost_usd: Decimal = DEFAULT_COST_USD,
+    actor: Actor,
+) -> Run:
+    run = Run.objects.create(
+        repository=repository,
+        owner_id=require_requester(actor),
+        budget=Budget.objects.create(max_cost_usd=max_cost_usd),
+        task=current_options().redactor.redact(task),
+        base=base,
+        model=model,
+        plan_approval=plan_approval or repository.plan_approval,
+    )
+    add_event(run, Event.Kind.STATE, State.QUEUED.label, state=State.QUEUED.value, reason="")
+    audit.record(
+        "run.started",
+        actor=actor,
+        target=str(run),
+        run_id=run.pk,
+        repository=repository.name,
+        model=model,
+        max_cost_usd=float(max_cost_usd),
+    )
+    wake_worker_for_run(run.pk)
+    return run

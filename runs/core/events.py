@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.db.models import Max
+
+from runs.core.models import Event, Run
+from runs.options import current_options
+
+MAX_TEXT = 70_000
+MAX_VALUE = 4_000
+
+
+def add_event(run: Run, kind: Event.Kind, text: str, **data: Any) -> None:
+    """The caller holds the run's row lock, which keeps the numbers in order."""
+    redactor = current_options().redactor
+    last = Event.objects.filter(run=run).aggregate(last=Max("number"))["last"] or 0
+    # Redact, then cut: half a secret would match no pattern.
+    Event.objects.create(
+        run=run,
+        number=last + 1,
+        kind=kind,
+        text=shorten(redactor.redact(text), MAX_TEXT),
+        data=shorten_values(redactor.redact_value(data)),
+    )
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}\n[{len(text) - limit:,} more characters]"
+
+
+def shorten_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: shorten_values(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [shorten_values(item) for item in value]
+    return shorten(value, MAX_VALUE) if isinstance(value, str) else value

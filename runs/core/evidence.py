@@ -1,0 +1,90 @@
+"""The stored form of a revision's evidence, which is also the API's answer."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from runs.core.states import FlagKind, Verdict
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Purpose(StrEnum):
+    BASE = "base"
+    CHANGE = "change"
+    NEW_TESTS_ON_BASE = "new_tests_on_base"
+    BASE_TESTS_ON_CHANGE = "base_tests_on_change"
+
+    @property
+    def label(self) -> str:
+        return {
+            Purpose.BASE: "The base",
+            Purpose.CHANGE: "The change",
+            Purpose.NEW_TESTS_ON_BASE: "The change's tests on the base's code",
+            Purpose.BASE_TESTS_ON_CHANGE: "The base's tests on the change",
+        }[self]
+
+
+class Flag(Value):
+    kind: FlagKind
+    detail: str
+
+
+class SuiteSummary(Value):
+    """One run of the tests in a fresh container."""
+
+    purpose: Purpose
+    tree: str
+    ending: str
+    exit_code: int | None
+    seconds: float
+    passed: int
+    failed: int
+    skipped: int
+    problem: str
+    output: str
+
+
+class CaseNote(Value):
+    id: str
+    detail: str = ""
+
+
+class Comparison(Value):
+    """Tests whose result says something about the change. Those that pass on both sides are left out."""
+
+    # Fail on the base's code and pass on the change: the proof.
+    fixed: tuple[CaseNote, ...] = ()
+    newly_failing: tuple[CaseNote, ...] = ()
+    already_failing: tuple[CaseNote, ...] = ()
+    added: tuple[CaseNote, ...] = ()
+    removed: tuple[CaseNote, ...] = ()
+    newly_skipped: tuple[CaseNote, ...] = ()
+
+
+class ChangedPathSummary(Value):
+    path: str
+    # added, deleted or modified
+    status: str
+
+
+class Evidence(Value):
+    verdict: Verdict
+    # Why that verdict, in one sentence of our own.
+    explanation: str
+    flags: tuple[Flag, ...] = ()
+    tree: str
+    base_commit: str
+    files: tuple[ChangedPathSummary, ...] = ()
+    test_command: str = ""
+    install_command: str = ""
+    driver: str
+    image: str = ""
+    # False when the whole command counts as one test, by its exit code.
+    per_test: bool = True
+    measurements: tuple[SuiteSummary, ...] = ()
+    tests: Comparison = Comparison()
+    withheld: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()

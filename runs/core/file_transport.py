@@ -1,0 +1,36 @@
+"""Kombu's folder broker, made safe: the original reads half-written files, and the worker dies of it."""
+
+import json
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):  # type: ignore[misc]
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+        draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4().hex}.{queue}.draft"
+        draft.write_text(dumps(payload))
+        draft.rename(draft.with_suffix(".msg"))
+
+    def _get(self, queue: str) -> dict[str, Any]:
+        suffix = f".{queue}.msg"
+        for path in sorted(p for p in Path(self.data_folder_in).iterdir() if p.name.endswith(suffix)):
+            try:
+                content = path.read_bytes()
+                # Of two workers that read it, only one can remove it.
+                path.unlink()
+                payload = json.loads(content)
+            except (FileNotFoundError, ValueError):
+                continue
+            if isinstance(payload, dict) and "properties" in payload:
+                return payload
+        raise Empty
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel

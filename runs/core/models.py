@@ -1,0 +1,275 @@
+import secrets
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from runs.budgets.models import Budget
+from runs.budgets.prices import SCRIPTED_PROVIDER
+from runs.core.states import FlagKind, State, Verdict
+from runs.repos.models import Repository
+
+SAMPLE_MODEL = f"{SCRIPTED_PROVIDER}:sample"
+
+
+def random_key() -> str:
+    return secrets.token_hex(8)
+
+
+class Run(models.Model):
+    class Kind(models.TextChoices):
+        CHANGE = "change"
+
+    # Unlike the id, unique between installations: it goes into branch names and container labels.
+    key = models.CharField(max_length=16, default=random_key, unique=True)
+    kind = models.CharField(max_length=16, choices=Kind.choices, default=Kind.CHANGE)
+    repository = models.ForeignKey(Repository, on_delete=models.PROTECT, related_name="runs")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="runs")
+    budget = models.OneToOneField(Budget, on_delete=models.PROTECT)
+    task = models.TextField()
+    # The next two are filled in by the worker where the requester left them to the defaults.
+    model = models.CharField(max_length=200, blank=True)
+    base = models.CharField(max_length=255, blank=True)
+    plan_approval = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # Written by transitions alone.
+    state = models.CharField(max_length=32, choices=State.choices, default=State.QUEUED, db_index=True)
+    state_since = models.DateTimeField(default=timezone.now)
+    reason = models.TextField(blank=True)
+    left_state = models.CharField(max_length=32, choices=State.choices, blank=True)
+    resume_at = models.DateTimeField(null=True)
+    # Counts the stages begun; a return from a wait is not a new one.
+    stage = models.IntegerField(default=0)
+
+    lease = models.CharField(max_length=32, blank=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    woken_at = models.DateTimeField(default=timezone.now)
+    # Both count from when the run last made progress.
+    outages = models.IntegerField(default=0)
+    lost_workers = models.IntegerField(default=0)
+
+    base_commit = models.CharField(max_length=64, blank=True)
+    recipe = models.JSONField(null=True)
+    tree = models.CharField(max_length=64, blank=True)
+    plan = models.TextField(blank=True)
+    summary = models.TextField(blank=True)
+    # What opens the next agent stage: {"kind": a prompt's name, "text": untrusted text}.
+    feedback = models.JSONField(null=True)
+    # Of the current tree, between verifying and the revision that takes it over.
+    evidence = models.JSONField(null=True)
+    revision = models.OneToOneField("Revision", null=True, on_delete=models.PROTECT, related_name="+")
+    pull_request_url = models.CharField(max_length=1000, blank=True)
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+    @property
+    def headline(self) -> str:
+        return self.task.strip().partition("\n")[0][:200]
+
+    @property
+    def is_scripted(self) -> bool:
+        return self.model == SAMPLE_MODEL
+
+
+class Immutable(models.Model):
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError(f"A {type(self).__name__} never changes; make a new one.")
+        super().save(*args, **kwargs)
+
+
+class Revision(Immutable):
+    """All that an approval names: one commit, its evidence, its destination and the pull request's text."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="revisions")
+    number = models.IntegerField()
+    commit = models.CharField(max_length=64, db_index=True)
+    parent = models.CharField(max_length=64)
+    tree = models.CharField(max_length=64)
+    # With parent and tree, enough to make the same commit again on an empty disk.
+    message = models.TextField()
+    author_name = models.CharField(max_length=200)
+    author_email = models.CharField(max_length=254)
+    timestamp = models.BigIntegerField()
+
+    source = models.CharField(max_length=1000)
+    base = models.CharField(max_length=255)
+    branch = models.CharField(max_length=255)
+    title = models.CharField(max_length=250)
+    body = models.TextField()
+
+    summary = models.TextField()
+    diff = models.BinaryField()
+    evidence = models.JSONField()
+    verdict = models.CharField(max_length=16, choices=Verdict.choices)
+    flags = models.JSONField(default=list)
+    review_verdict = models.CharField(max_length=32)
+    review_notes = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_revision_number")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number} of run {self.run_id}"
+
+    def has_flag(self, kind: FlagKind) -> bool:
+        return any(flag["kind"] == kind for flag in self.flags)
+
+    @property
+    def needs_override(self) -> bool:
+        green = self.verdict in (Verdict.PROVEN, Verdict.PASSING)
+        return not green or self.has_flag(FlagKind.TESTS_WEAKENED)
+
+    @property
+    def is_publishable(self) -> bool:
+        return not self.has_flag(FlagKind.SECRET)
+
+
+class Approval(Immutable):
+    revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="approvals")
+    approver = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="+")
+    override_reason = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["revision", "approver"], name="one_approval_each")]
+
+    def __str__(self) -> str:
+        return f"approval of revision {self.revision_id}"
+
+
+class Event(models.Model):
+    """A line of the timeline. Numbered within its run, since ids can commit out of order."""
+
+    class Kind(models.TextChoices):
+        STATE = "state"  # data: state, reason
+        PROGRESS = "progress"
+        NOTE = "note"
+        MESSAGE = "message"  # what an agent said; data: role
+        TOOL = "tool"  # data: role, tool, arguments, result, is_error
+        DENIED = "denied"  # data: role, tool, arguments, rule, reason
+        OUTPUT = "output"  # a piece of a container's output; data: label
+        TESTS = "tests"  # a finished test run; data: label, passed, failed, skipped, seconds
+        DECISION = "decision"  # what a person did; data: actor, action, comment
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="events")
+    number = models.IntegerField()
+    at = models.DateTimeField(default=timezone.now)
+    kind = models.CharField(max_length=16, choices=Kind.choices)
+    text = models.TextField()
+    data = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_event_number")]
+
+    def __str__(self) -> str:
+        return f"event {self.number} of run {self.run_id}"
+
+
+class Turn(models.Model):
+    """One message of an agent's conversation. Rows are only ever added."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="turns")
+    conversation = models.CharField(max_length=32)
+    number = models.IntegerField()
+    stage = models.IntegerField()
+    # JSON as text: PostgreSQL's JSON type reorders keys and refuses NUL, and signed blocks must stay exact.
+    body = models.TextField()
+    # The arguments of the call that ended the stage.
+    outcome = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run", "conversation", "number"], name="one_turn_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"turn {self.number} of {self.conversation} in run {self.run_id}"
+
+
+class ChangedFile(models.Model):
+    """With the base commit, these rows rebuild the run's tree on any worker."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="changed_files")
+    path = models.TextField()
+    mode = models.CharField(max_length=6)
+    # None: deleted.
+    content = models.BinaryField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "path"], name="one_changed_file")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Measurement(models.Model):
+    """A sandbox.SuiteResult from a fresh container, kept so that no tree is tested twice in a run."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="measurements")
+    tree = models.CharField(max_length=64)
+    result = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "tree"], name="one_measurement")]
+
+    def __str__(self) -> str:
+        return f"tests of {self.tree}"
+
+
+class Job(models.Model):
+    """A question that needs a token, git or Docker, which only a worker has."""
+
+    class Kind(models.TextChoices):
+        INSPECT_REPOSITORY = "inspect_repository"
+        CREATE_SAMPLE = "create_sample"
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        TAKEN = "taken"
+        ANSWERED = "answered"
+        REFUSED = "refused"
+        UNAVAILABLE = "unavailable"
+
+    kind = models.CharField(max_length=32, choices=Kind.choices)
+    question = models.JSONField(default=dict)
+    status = models.CharField(max_length=16, choices=Status.choices, default=Status.WAITING)
+    answer = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"
+
+
+class Worker(models.Model):
+    """What a worker can do, told without its secrets, so that the console can guide people."""
+
+    name = models.CharField(max_length=200, unique=True)
+    seen_at = models.DateTimeField(default=timezone.now)
+    # The default model, or empty where none is usable.
+    model = models.CharField(max_length=200, blank=True)
+    providers = models.JSONField(default=list)
+    forge_urls = models.JSONField(default=list)
+    local_repo_roots = models.JSONField(default=list)
+    sandbox_driver = models.CharField(max_length=16)
+    # A fault and its remedy, or empty.
+    sandbox_problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Installation(models.Model):
+    """One row. Its key labels this installation's containers and volumes on a shared daemon."""
+
+    key = models.CharField(max_length=16, default=random_key)
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,61 @@
+"""Reads, each limited to what the actor may see."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from runs.audit.actors import Actor, Role
+from runs.audit.models import AuditEntry
+from runs.core.errors import NotFoundError
+from runs.core.models import Event, Run, Worker
+from runs.core.permissions import require_role
+from runs.repos.models import Repository
+
+WORKER_SILENCE = timedelta(seconds=30)
+
+
+def visible_repositories(actor: Actor) -> QuerySet[Repository]:
+    if actor.is_at_least(Role.ADMIN):
+        return Repository.objects.all()
+    if actor.user_id is None or actor.role is None:
+        return Repository.objects.none()
+    return Repository.objects.filter(grants__user_id=actor.user_id)
+
+
+def get_repository(actor: Actor, repository_id: int) -> Repository:
+    repository = visible_repositories(actor).filter(pk=repository_id).first()
+    if repository is None:
+        raise NotFoundError(f"There is no repository {repository_id} that you have access to.")
+    return repository
+
+
+def visible_runs(actor: Actor) -> QuerySet[Run]:
+    runs = Run.objects.all()
+    if not actor.is_at_least(Role.ADMIN):
+        runs = runs.filter(repository__in=visible_repositories(actor))
+    return (
+        runs.select_related("repository", "owner", "budget", "revision")
+        .defer("evidence", "revision__diff", "revision__evidence")
+        .order_by("-id")
+    )
+
+
+def get_run(actor: Actor, run_id: int) -> Run:
+    run = visible_runs(actor).filter(pk=run_id).first()
+    if run is None:
+        raise NotFoundError(f"There is no run {run_id} that you have access to.")
+    return run
+
+
+def events_after(run: Run, number: int = 0) -> QuerySet[Event]:
+    return Event.objects.filter(run=run, number__gt=number).order_by("number")
+
+
+def audit_entries(actor: Actor) -> QuerySet[AuditEntry]:
+    require_role(actor, Role.ADMIN, "read the audit log")
+    return AuditEntry.objects.order_by("-id")
+
+
+def live_workers() -> list[Worker]:
+    return list(Worker.objects.filter(seen_at__gte=timezone.now() - WORKER_SILENCE).order_by("-seen_at"))

@@ -1,0 +1,73 @@
+"""The states of a run and the moves between them."""
+
+from django.db import models
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    PREPARING = "preparing"
+    PLANNING = "planning"
+    AWAITING_PLAN_APPROVAL = "awaiting_plan_approval", "Awaiting plan approval"
+    CODING = "coding"
+    VERIFYING = "verifying"
+    REPAIRING = "repairing"
+    REVIEWING = "reviewing"
+    AWAITING_PUBLISH_APPROVAL = "awaiting_publish_approval", "Awaiting approval"
+    PUBLISHING = "publishing"
+    COMPLETED = "completed"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+    PAUSED = "paused"
+    BLOCKED = "blocked"
+    AWAITING_INPUT = "awaiting_input", "Awaiting input"
+
+
+class Verdict(models.TextChoices):
+    FAILING = "failing"
+    UNVERIFIED = "unverified"
+    PROVEN = "proven"
+    PASSING = "passing"
+
+
+class FlagKind(models.TextChoices):
+    EXPECTATION_CHANGED = "expectation_changed", "Expectation changed"
+    TESTS_WEAKENED = "tests_weakened", "Tests weakened"
+    TEST_CONFIG_CHANGED = "test_config_changed", "Test configuration changed"
+    SECRET = "secret", "Secret in the change"
+    NOT_SANDBOXED = "not_sandboxed", "Not sandboxed"
+
+
+ENDED = frozenset({State.COMPLETED, State.REJECTED, State.CANCELLED, State.FAILED})
+# Each returns to the state that it left.
+WAITS = frozenset({State.PAUSED, State.BLOCKED, State.AWAITING_INPUT})
+AWAITING_DECISION = frozenset({State.AWAITING_PLAN_APPROVAL, State.AWAITING_PUBLISH_APPROVAL})
+# A worker has something to do.
+ACTIVE = frozenset(State) - ENDED - WAITS - AWAITING_DECISION
+
+FORWARD: dict[State, set[State]] = {
+    State.QUEUED: {State.PREPARING},
+    State.PREPARING: {State.PLANNING},
+    State.PLANNING: {State.AWAITING_PLAN_APPROVAL, State.CODING},
+    State.AWAITING_PLAN_APPROVAL: {State.CODING, State.PLANNING, State.REJECTED},
+    State.CODING: {State.VERIFYING, State.COMPLETED},
+    State.VERIFYING: {State.REVIEWING, State.REPAIRING},
+    State.REPAIRING: {State.VERIFYING, State.COMPLETED},
+    State.REVIEWING: {State.AWAITING_PUBLISH_APPROVAL, State.REPAIRING},
+    State.AWAITING_PUBLISH_APPROVAL: {State.PUBLISHING, State.CODING, State.REJECTED},
+    State.PUBLISHING: {State.COMPLETED},
+}
+
+
+def can_move(current: State, target: State, *, left: str = "") -> bool:
+    """`left` is the state that a waiting run came from."""
+    if current in ENDED:
+        return False
+    if target == State.CANCELLED:
+        # A push may be under way, and "cancelled" must mean that nothing more goes out.
+        return current != State.PUBLISHING
+    if current in WAITS:
+        return target == left
+    if target in WAITS or target == State.FAILED:
+        return current in ACTIVE
+    return target in FORWARD[current]

@@ -1,0 +1,47 @@
+"""The only writer of a run's state."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from runs.core.errors import ConflictError
+from runs.core.events import add_event
+from runs.core.models import Approval, Event, Run
+from runs.core.queue import wake_worker_for_run
+from runs.core.states import ACTIVE, WAITS, State, can_move
+from runs.options import current_options
+
+
+def lock_run(run_id: int) -> Run:
+    """Every write to a run begins here, inside a transaction, and so sees the latest state."""
+    return Run.objects.select_for_update().get(pk=run_id)
+
+
+def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | None = None) -> None:
+    """Saves a locked run in its new state, together with any other field that the caller has set."""
+    if not transaction.get_connection().in_atomic_block:
+        raise RuntimeError("A run moves only inside the transaction that locked it.")
+    current = State(run.state)
+    if not can_move(current, target, left=run.left_state):
+        raise ConflictError(
+            f"Run {run.pk} is {current.label.lower()}, so it cannot be {target.label.lower()}."
+        )
+    if target == State.PUBLISHING and not Approval.objects.filter(revision=run.revision_id).exists():
+        raise ConflictError(f"Nobody has approved the current revision of run {run.pk}.")
+
+    run.state, run.state_since = target, timezone.now()
+    run.reason = current_options().redactor.redact(reason)
+    run.left_state = current if target in WAITS else ""
+    run.resume_at = resume_at
+    if current not in WAITS and target not in WAITS:
+        run.stage += 1
+        run.outages = run.lost_workers = 0
+    if target not in ACTIVE:
+        # The worker that held the run sees its lease gone, stops, and can write nothing more.
+        run.lease, run.lease_expires_at = "", None
+    elif not run.lease:
+        run.woken_at = run.state_since
+        wake_worker_for_run(run.pk)
+    run.save()
+    add_event(run, Event.Kind.STATE, target.label, state=target.value, reason=run.reason)

@@ -1,0 +1,131 @@
+"""Keeps an agent's turns and edits in the database as they happen, and pays for its model calls."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from policy import Role, UserError
+from runs.agent.toolbox import Step
+from runs.audit import log as audit
+from runs.audit.actors import Actor
+from runs.budgets import caps
+from runs.budgets.models import Budget
+from runs.budgets.prices import price_of
+from runs.core.events import add_event
+from runs.core.models import ChangedFile, Event, Run, Turn
+from runs.pipeline import services
+from runs.pipeline.context import RunContext
+from runs.providers import TURN, ContextOverflowError, ModelRequest, Reply, UserTurn
+from sandbox.workspace import Workspace
+
+# Code runs at about 3.5 bytes a token; erring low keeps the estimate above the true count.
+BYTES_PER_TOKEN = 3
+
+
+class NeedsAttentionError(UserError):
+    """A fault that a person can put right, after which the run goes on with its work."""
+
+
+class DatabaseJournal:
+    def __init__(self, context: RunContext, role: Role, conversation: str, workspace: Workspace) -> None:
+        self.context = context
+        self.role = role
+        self.conversation = conversation
+        self.workspace = workspace
+
+    def rows(self) -> list[Turn]:
+        return list(
+            Turn.objects.filter(run=self.context.run, conversation=self.conversation).order_by("number")
+        )
+
+    def record_opening(self, text: str) -> Turn:
+        with self.context.writing() as run:
+            return self.append(run, UserTurn(text=text))
+
+    def ask_model(self, request: ModelRequest, *, turns_in_stage: int) -> Reply:
+        run = self.context.run
+        budget = Budget.objects.get(pk=run.budget_id)
+        caps.check_effort(budget, turns_in_stage=turns_in_stage)
+        allowed = caps.affordable_reply(
+            budget, run.model, input_tokens=estimated_input(request), wanted=request.max_output_tokens
+        )
+        try:
+            reply = services.model_for(run.model).complete(
+                replace(request, max_output_tokens=allowed), should_stop=self.context.lease.stopped.is_set
+            )
+        except UserError as error:
+            if budget.tokens and not isinstance(error, ContextOverflowError):
+                raise NeedsAttentionError(f"{error} The work so far is kept: then resume the run.") from error
+            raise
+        price = price_of(run.model, reply.usage)
+        with self.context.writing() as run:
+            caps.charge(run.budget, reply.usage, price)
+            row = self.append(run, reply)
+            if reply.text.strip():
+                add_event(run, Event.Kind.MESSAGE, reply.text.strip(), role=self.role.value)
+        stored = turn_of(row)
+        assert isinstance(stored, Reply)
+        return stored
+
+    def record_step(self, step: Step) -> None:
+        tool = step.call.name[:100]
+        text = f"{tool} {subject_of(step.arguments)}".strip()
+        about = {"role": self.role.value, "tool": tool, "arguments": step.arguments}
+        with self.context.writing() as run:
+            if step.denial is None:
+                result = step.content or step.lead
+                add_event(run, Event.Kind.TOOL, text, result=result, is_error=step.is_error, **about)
+                return
+            why = {"rule": step.denial.rule, "reason": step.denial.reason}
+            add_event(run, Event.Kind.DENIED, text, **about, **why)
+            agent = Actor(name=f"({self.role.value} agent)", via="worker")
+            audit.record("policy.denied", actor=agent, target=str(run), run_id=run.pk, call=text, **why)
+
+    def record_answer(self, answer: UserTurn, steps: Sequence[Step]) -> None:
+        outcome = next((step.outcome for step in steps if step.outcome is not None), None)
+        with self.context.writing() as run:
+            self.append(run, answer, outcome)
+            for edit in (edit for step in steps for edit in step.edits):
+                ChangedFile.objects.update_or_create(
+                    run=run, path=edit.path, defaults={"mode": edit.mode, "content": edit.content}
+                )
+            if self.role == Role.CODER:
+                run.tree = self.workspace.tree
+            run.outages = run.lost_workers = 0
+            run.save(update_fields=["tree", "outages", "lost_workers"])
+            run.budget.steps += max(len(steps), 1)
+            run.budget.save(update_fields=["steps"])
+
+    def append(self, run: Run, turn: UserTurn | Reply, outcome: dict[str, Any] | None = None) -> Turn:
+        # Patterns are left alone here: a call must run as it was written, and signed blocks stay exact.
+        body = self.context.redactor.redact_registered(json.dumps(turn.model_dump()))
+        number = Turn.objects.filter(run=run, conversation=self.conversation).count()
+        return Turn.objects.create(
+            run=run,
+            conversation=self.conversation,
+            number=number,
+            stage=run.stage,
+            body=body,
+            outcome=outcome,
+        )
+
+
+def turn_of(row: Turn) -> UserTurn | Reply:
+    return TURN.validate_python(json.loads(row.body))
+
+
+def subject_of(arguments: dict[str, Any]) -> str:
+    subjects = [arguments[name] for name in ("pattern", "path", "to", "selectors") if arguments.get(name)]
+    return " ".join(" ".join(map(str, item)) if isinstance(item, list) else str(item) for item in subjects)
+
+
+def estimated_input(request: ModelRequest) -> int:
+    """What the provider counted last time, plus an estimate for all that has been added since."""
+    added = 0
+    for turn in reversed(request.turns):
+        if isinstance(turn, Reply):
+            return turn.usage.input_tokens + turn.usage.output_tokens + added // BYTES_PER_TOKEN
+        added += len(turn.text.encode()) + sum(len(result.content.encode()) for result in turn.results)
+    preamble = len(request.system) + sum(len(tool.model_dump_json()) for tool in request.tools)
+    return (added + preamble) // BYTES_PER_TOKEN

@@ -1,0 +1,139 @@
+"""A worker holds a run by a lease, and each of its writes is conditional on that lease."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+import structlog
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from policy import StoppedError
+from runs.budgets.models import Budget
+from runs.core.models import Run
+from runs.core.queue import wake_worker_for_run
+from runs.core.states import ACTIVE
+from runs.core.transitions import lock_run
+from runs.options import current_options
+
+# How soon a worker sees a cancel.
+WATCH_SECONDS = 0.25
+
+log = structlog.get_logger()
+
+
+def next_expiry() -> datetime:
+    return timezone.now() + timedelta(seconds=current_options().lease_seconds)
+
+
+class Lease:
+    def __init__(self, run_id: int, token: str, *, taken_over: bool) -> None:
+        self.run_id = run_id
+        self.token = token
+        self.taken_over = taken_over
+        self.stopped = threading.Event()
+        self.time_charged_until = time.monotonic()
+
+    @classmethod
+    @transaction.atomic
+    def claim(cls, run_id: int) -> "Lease | None":
+        """None if the run needs no worker or has one, so a message delivered twice does no harm."""
+        run = Run.objects.select_for_update().filter(pk=run_id, state__in=ACTIVE).first()
+        if run is None or (run.lease_expires_at and run.lease_expires_at > timezone.now()):
+            return None
+        lease = cls(run_id, secrets.token_hex(16), taken_over=bool(run.lease))
+        run.lease, run.lease_expires_at = lease.token, next_expiry()
+        run.lost_workers += lease.taken_over
+        run.save(update_fields=["lease", "lease_expires_at", "lost_workers"])
+        return lease
+
+    @contextmanager
+    def writing(self) -> Iterator[Run]:
+        """A transaction with the run locked. Nothing slow may happen inside it."""
+        with transaction.atomic():
+            run = lock_run(self.run_id)
+            if run.lease != self.token:
+                self.stopped.set()
+                raise StoppedError
+            self.charge_time(run)
+            yield run
+
+    def charge_time(self, run: Run) -> None:
+        now = time.monotonic()
+        worked, self.time_charged_until = now - self.time_charged_until, now
+        Budget.objects.filter(pk=run.budget_id).update(work_seconds=F("work_seconds") + worked)
+
+    def confirm(self) -> None:
+        """Renews the lease just before a step that the database cannot take back, such as a push."""
+        held = Run.objects.filter(pk=self.run_id, lease=self.token).update(lease_expires_at=next_expiry())
+        if not held or self.stopped.is_set():
+            raise StoppedError
+
+    def hand_over(self) -> None:
+        """Lets another worker go on at once, if the run is still ours."""
+        if Run.objects.filter(pk=self.run_id, lease=self.token).update(lease="", lease_expires_at=None):
+            wake_worker_for_run(self.run_id)
+
+
+class LeaseKeeper:
+    """One thread for the whole worker: it renews every lease, and stops the work on those that are lost."""
+
+    def __init__(self) -> None:
+        self.leases: dict[str, Lease] = {}
+        self.closing = False
+        self.lock = threading.Lock()
+        self.thread: threading.Thread | None = None
+
+    @contextmanager
+    def keeping(self, lease: Lease) -> Iterator[None]:
+        with self.lock:
+            self.leases[lease.token] = lease
+            if self.closing:
+                lease.stopped.set()
+            if self.thread is None:
+                self.thread = threading.Thread(target=self.watch, name="leases", daemon=True)
+                self.thread.start()
+        try:
+            yield
+        finally:
+            with self.lock:
+                del self.leases[lease.token]
+
+    def stop_all(self) -> None:
+        # Takes no lock, since it runs in a signal handler.
+        self.closing = True
+        for lease in list(self.leases.values()):
+            lease.stopped.set()
+
+    def watch(self) -> None:
+        renewed_at = time.monotonic()
+        while leases := self.leases_or_retire():
+            try:
+                ours = Run.objects.filter(
+                    pk__in=[lease.run_id for lease in leases], lease__in=[lease.token for lease in leases]
+                )
+                if time.monotonic() - renewed_at > current_options().lease_seconds / 4:
+                    ours.update(lease_expires_at=next_expiry())
+                    renewed_at = time.monotonic()
+                held = set(ours.values_list("lease", flat=True))
+                for lease in leases:
+                    if lease.token not in held:
+                        lease.stopped.set()
+            except DatabaseError as error:
+                log.warning("could not renew leases", error=repr(error))
+                connection.close()
+        connection.close()
+
+    def leases_or_retire(self) -> list[Lease]:
+        time.sleep(WATCH_SECONDS)
+        with self.lock:
+            if not self.leases:
+                self.thread = None
+            return list(self.leases.values())
+
+
+keeper = LeaseKeeper()

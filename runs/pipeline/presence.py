@@ -1,0 +1,40 @@
+"""Tells the console that this worker is alive, and what it can do."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from runs.core.models import Worker
+from runs.options import current_options
+from runs.pipeline import services
+from runs.providers import split_model
+
+FORGET_AFTER = timedelta(days=1)
+
+
+def announce(name: str) -> None:
+    options = current_options()
+    usable = bool(options.model) and split_model(options.model)[0] in options.endpoints
+    Worker.objects.update_or_create(
+        name=name,
+        defaults={
+            "seen_at": timezone.now(),
+            "model": options.model if usable else "",
+            "providers": sorted(options.endpoints),
+            "forge_urls": [account.url for account in options.forge_accounts],
+            "local_repo_roots": [str(root) for root in options.local_repo_roots],
+            "sandbox_driver": options.sandbox_driver,
+        },
+    )
+    Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_AFTER).delete()
+
+
+def report_sandbox(name: str) -> None:
+    faults = [f"{f.detail} {f.remedy}" for f in services.shared_sandbox().diagnose() if not f.ok]
+    Worker.objects.filter(name=name).update(
+        sandbox_problem=current_options().redactor.redact(" ".join(faults))
+    )
+
+
+def withdraw(name: str) -> None:
+    Worker.objects.filter(name=name).delete()

@@ -1,0 +1,40 @@
+"""Evidence in plain text, for the reviewer and for a coder that must repair."""
+
+from runs.agent.suite_text import MAX_EXPLAINED, MAX_NAMED, OUTPUT_CHARS, head_and_tail
+from runs.core.evidence import CaseNote, Comparison, Evidence, Purpose
+
+
+def case_lists(tests: Comparison) -> list[tuple[str, tuple[CaseNote, ...]]]:
+    """The lists that are not empty, the most alarming first."""
+    lists = [
+        ("Newly failing", tests.newly_failing),
+        ("Removed", tests.removed),
+        ("Newly skipped", tests.newly_skipped),
+        ("Fail on the base's code and pass on the change", tests.fixed),
+        ("Added", tests.added),
+        ("Already failing on the base", tests.already_failing),
+    ]
+    return [(heading, cases) for heading, cases in lists if cases]
+
+
+def describe_evidence(evidence: Evidence) -> str:
+    parts = [f"Verdict: {evidence.verdict}. {evidence.explanation}"]
+    parts += [f"Flag {flag.kind}: {flag.detail}" for flag in evidence.flags]
+    for heading, cases in case_lists(evidence.tests):
+        explained = MAX_EXPLAINED if cases is evidence.tests.newly_failing else 0
+        lines = [
+            f"- {case.id}\n{case.detail if position < explained else ''}".strip()
+            for position, case in enumerate(cases[:MAX_NAMED])
+        ]
+        parts.append("\n".join([f"{heading} ({len(cases)}):", *lines]))
+    tallies = [
+        f"{suite.purpose.label}: {suite.passed} passed, {suite.failed} failed, {suite.skipped} skipped. "
+        f"{suite.problem}".strip()
+        for suite in evidence.measurements
+    ]
+    parts.append("\n".join(tallies))
+    for suite in evidence.measurements:
+        unexplained = suite.problem or (suite.failed and not evidence.per_test)
+        if suite.purpose == Purpose.CHANGE and unexplained:
+            parts.append(f"Output on the change:\n{head_and_tail(suite.output, OUTPUT_CHARS)}")
+    return "\n\n".join(part for part in [*parts, *evidence.notes] if part)

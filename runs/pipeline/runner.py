@@ -1,0 +1,118 @@
+"""Takes a run through its stages until it ends or waits, and turns each kind of fault into a state."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+import structlog
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from policy import OutageError, StoppedError, UserError
+from runs.audit import log as audit
+from runs.audit.actors import WORKER
+from runs.budgets.caps import CapReachedError
+from runs.core.models import Run
+from runs.core.states import ACTIVE, State
+from runs.core.transitions import move
+from runs.pipeline import services
+from runs.pipeline.context import RunContext
+from runs.pipeline.journal import NeedsAttentionError
+from runs.pipeline.leases import Lease, keeper
+from runs.pipeline.stages import agents, preparing, publishing, verifying
+
+STAGES: dict[str, Callable[[RunContext], None]] = {
+    State.QUEUED: preparing.begin,
+    State.PREPARING: preparing.prepare,
+    State.PLANNING: agents.plan,
+    State.CODING: agents.code,
+    State.VERIFYING: verifying.verify,
+    State.REPAIRING: agents.code,
+    State.REVIEWING: agents.review,
+    State.PUBLISHING: publishing.publish,
+}
+MAX_LOST_WORKERS = 10
+FIRST_RETRY_SECONDS = 5
+LONGEST_RETRY_SECONDS = 300
+
+log = structlog.get_logger()
+
+
+def advance_run(run_id: int) -> None:
+    lease = None if keeper.closing else Lease.claim(run_id)
+    if lease is None:
+        return
+    with keeper.keeping(lease), structlog.contextvars.bound_contextvars(run=run_id):
+        try:
+            try:
+                run_stages(lease)
+            except (StoppedError, OperationalError, InterfaceError):
+                # With the database away nothing can be recorded. The lease runs out, and a sweep follows.
+                raise
+            except Exception as fault:
+                with lease.writing() as run:
+                    record_fault(run, fault)
+        except StoppedError:
+            lease.hand_over()
+
+
+def run_stages(lease: Lease) -> None:
+    with RunContext(lease) as context:
+        if lease.taken_over:
+            clear_up_after_lost_worker(context.run)
+        while context.run.state in ACTIVE:
+            if lease.stopped.is_set():
+                raise StoppedError
+            log.info("stage", state=context.run.state)
+            STAGES[context.run.state](context)
+        log.info("run left the worker", state=context.run.state)
+
+
+def clear_up_after_lost_worker(run: Run) -> None:
+    if run.lost_workers > MAX_LOST_WORKERS:
+        raise NeedsAttentionError(
+            f"{run.lost_workers} workers in a row died on this step. Check their logs and memory, "
+            "then resume the run."
+        )
+    try:
+        services.shared_sandbox().remove_leftovers(run.key)
+    except OutageError as error:
+        log.warning("could not look for the lost worker's containers; they expire", error=str(error))
+
+
+def record_fault(run: Run, fault: Exception) -> None:
+    publishing_failed = run.state == State.PUBLISHING
+    match fault:
+        case CapReachedError():
+            run.budget.reached = fault.cap
+            run.budget.save(update_fields=["reached"])
+            move(run, State.PAUSED, reason=str(fault))
+        case OutageError() | OSError():
+            pause_for_outage(run, fault)
+        case NeedsAttentionError():
+            move(run, State.PAUSED, reason=str(fault))
+        case _ if publishing_failed:
+            kept = "The approval is kept: once that is put right, resume the run."
+            move(run, State.PAUSED, reason=f"Publishing failed. {explain(fault)} {kept}")
+        case _:
+            move(run, State.FAILED, reason=explain(fault))
+    if publishing_failed:
+        audit.record("push.interrupted", actor=WORKER, target=str(run), run_id=run.pk, reason=run.reason)
+    log.warning("run stopped", state=run.state, reason=run.reason)
+
+
+def pause_for_outage(run: Run, fault: OutageError | OSError) -> None:
+    asked_for = (fault.retry_after or 0) if isinstance(fault, OutageError) else 0
+    delay = min(max(FIRST_RETRY_SECONDS * 2 ** min(run.outages, 10), asked_for), LONGEST_RETRY_SECONDS)
+    run.outages += 1
+    reason = f"{fault} The run tries again by itself in {delay:.0f} seconds."
+    move(run, State.PAUSED, reason=reason, resume_at=timezone.now() + timedelta(seconds=delay))
+
+
+def explain(fault: Exception) -> str:
+    if isinstance(fault, UserError):
+        return str(fault)
+    log.error("a fault of our own", exc_info=fault)
+    return (
+        f"ForgeAI hit a fault of its own ({type(fault).__name__}), through no fault of yours. "
+        "The worker's log has the details; please report it."
+    )

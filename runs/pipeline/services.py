@@ -1,0 +1,51 @@
+"""The worker's handles on git, forges, models and Docker."""
+
+from functools import cache
+
+from policy import UserError
+from runs.core.actions.starting import NO_MODEL
+from runs.core.models import SAMPLE_MODEL, Installation
+from runs.forges import Forge, Location, open_forge
+from runs.options import current_options
+from runs.pipeline.sample.repository import ensure_sample_repository
+from runs.pipeline.sample.script import ScriptedModel
+from runs.providers import Model, open_model
+from runs.repos.models import Repository
+from sandbox import Sandbox, SandboxSettings
+from sandbox.workspace import GitStore
+
+
+def sandbox_settings(installation: str) -> SandboxSettings:
+    options = current_options()
+    return SandboxSettings(
+        installation=installation,
+        data_dir=options.data_dir,
+        driver=options.sandbox_driver,
+        image=options.sandbox_image,
+        install_network=options.sandbox_install_network,
+    )
+
+
+@cache
+def shared_sandbox() -> Sandbox:
+    installation, _ = Installation.objects.get_or_create(pk=1)
+    return Sandbox(sandbox_settings(installation.key), current_options().redactor)
+
+
+def store_for(repository: Repository) -> GitStore:
+    return GitStore(current_options().data_dir / "git" / f"{repository.pk}.git")
+
+
+def forge_for(repository: Repository) -> Forge:
+    options = current_options()
+    if repository.kind == Repository.Kind.SAMPLE:
+        path = ensure_sample_repository(options.data_dir)
+        return open_forge(Location("local", str(path), repository.name), (), [path])
+    location = Location(repository.kind, repository.source, repository.name)  # type: ignore[arg-type]
+    return open_forge(location, options.forge_accounts, options.local_repo_roots)
+
+
+def model_for(spec: str) -> Model:
+    if not spec:
+        raise UserError(NO_MODEL)
+    return ScriptedModel() if spec == SAMPLE_MODEL else open_model(spec, current_options().endpoints)

@@ -1,0 +1,81 @@
+"""Pushes the approved commit and opens its draft. Safe to repeat from any point."""
+
+from policy import UserError
+from runs.audit import log as audit
+from runs.audit.actors import WORKER
+from runs.core.models import Approval, Event, Revision
+from runs.core.states import State
+from runs.core.transitions import move
+from runs.pipeline.context import RunContext
+from runs.pipeline.pull_request_text import BRANCH_PREFIX, with_approvals
+from runs.pipeline.revisions import make_commit
+from runs.pipeline.stages.verifying import final_denials
+from sandbox.workspace import remote_head
+
+
+def publish(context: RunContext) -> None:
+    revision = context.run.revision
+    approvals = list(Approval.objects.filter(revision=revision).select_related("approver").order_by("at"))
+    if revision is None or not approvals or not revision.is_publishable:
+        raise RuntimeError("The run reached publishing with no approval of its current revision.")
+
+    forge = context.forge
+    remote = forge.remote()
+    if remote_head(remote, revision.branch) != revision.commit:
+        check_destination(context, revision)
+        rebuild_approved_commit(context, revision)
+        context.lease.confirm()
+        context.store.push(remote, revision.commit, revision.branch)
+        with context.writing() as run:
+            pushed = {"commit": revision.commit, "branch": revision.branch, "source": revision.source}
+            audit.record("branch.pushed", actor=WORKER, target=str(run), run_id=run.pk, **pushed)
+        context.tell(Event.Kind.PROGRESS, f"Pushed {revision.commit[:12]} to {revision.branch}.")
+
+    context.lease.confirm()
+    pull_request = forge.ensure_draft(
+        branch=revision.branch,
+        base=revision.base,
+        title=revision.title,
+        body=with_approvals(revision.body, approvals),
+    )
+    with context.writing() as run:
+        run.pull_request_url = pull_request.url if pull_request else ""
+        audit.record(
+            "run.published",
+            actor=WORKER,
+            target=str(run),
+            run_id=run.pk,
+            commit=revision.commit,
+            branch=revision.branch,
+            pull_request_url=run.pull_request_url,
+            approvers=[approval.approver.username for approval in approvals],
+        )
+        local = f"The branch {revision.branch} is in the repository. A local repository has no pull requests."
+        move(run, State.COMPLETED, reason="The draft pull request is open." if pull_request else local)
+
+
+def check_destination(context: RunContext, revision: Revision) -> None:
+    if revision.source != context.repository.source:
+        raise UserError("The repository's address has changed since the approval. Start a new run.")
+    if revision.branch == revision.base or not revision.branch.startswith(BRANCH_PREFIX):
+        raise RuntimeError(f"{revision.branch} is not a branch of our own.")
+    if context.forge.is_protected(revision.branch):
+        raise UserError(
+            f"The forge protects {revision.branch}, and ForgeAI never pushes to a protected branch. "
+            f"Leave {BRANCH_PREFIX}* out of the protection rule."
+        )
+    # A push brings every ancestor along, and nobody approved the return of commits that were removed.
+    head = context.store.fetch(context.forge.remote(), revision.base)
+    if not context.store.is_ancestor(revision.parent, head):
+        raise UserError(
+            f"The history of {revision.base} was rewritten and no longer holds {revision.parent[:12]}, "
+            "which this change is built on. Cancel this run and start a new one."
+        )
+
+
+def rebuild_approved_commit(context: RunContext, revision: Revision) -> None:
+    tree = context.restored_tree()
+    if make_commit(context.store, tree, revision) != revision.commit:
+        raise RuntimeError("The stored change does not give the approved commit.")
+    if denials := final_denials(context, tree):
+        raise UserError(f"The policy now refuses this change: {denials[0].reason} Start a new run.")

@@ -1,0 +1,71 @@
+"""Checks the final diff against the policy, measures the change, and decides whether it needs repair."""
+
+from policy import ChangedPath, Decision, UserError, check_changes
+from runs.audit import log as audit
+from runs.audit.actors import WORKER
+from runs.budgets import caps
+from runs.budgets.models import Budget
+from runs.core.events import add_event
+from runs.core.evidence import Evidence, Purpose
+from runs.core.models import Event
+from runs.core.states import FlagKind, State, Verdict
+from runs.core.transitions import move
+from runs.pipeline.context import RunContext
+from runs.pipeline.proof.gathering import gather_evidence
+from runs.pipeline.proof.wording import describe_evidence
+
+
+def verify(context: RunContext) -> None:
+    caps.check_time(Budget.objects.get(pk=context.run.budget_id))
+    tree = context.restored_tree()
+    if denials := final_denials(context, tree):
+        reasons = "\n".join(f"{denial.rule}: {denial.reason}" for denial in denials)
+        if not send_to_repair(context, "verification_failed", reasons):
+            raise UserError(f"The change breaks the policy, so it cannot be offered.\n{reasons}")
+        return
+
+    evidence = gather_evidence(context, tree)
+    context.tell(Event.Kind.PROGRESS, f"Verdict: {evidence.verdict}. {evidence.explanation}")
+    if needs_repair(evidence) and send_to_repair(context, "verification_failed", describe_evidence(evidence)):
+        return
+    context.advance(State.REVIEWING, evidence=evidence.model_dump(mode="json"))
+
+
+def final_denials(context: RunContext, tree: str) -> list[Decision]:
+    """The policy's last word, on the diff itself, however it came about."""
+    changes = [
+        ChangedPath(
+            change.path,
+            change.old.mode if change.old else None,
+            change.new.mode if change.new else None,
+            change.new.size if change.new else 0,
+        )
+        for change in context.store.changes(context.base_tree, tree)
+    ]
+    denials = check_changes(context.policy, changes)
+    for denial in denials:
+        why = {"rule": denial.rule, "reason": denial.reason}
+        with context.writing() as run:
+            add_event(run, Event.Kind.DENIED, "the final diff", role="", tool="", arguments={}, **why)
+            audit.record("policy.denied", actor=WORKER, target=str(run), run_id=run.pk, call="diff", **why)
+    return denials
+
+
+def needs_repair(evidence: Evidence) -> bool:
+    if evidence.verdict == Verdict.FAILING or any(flag.kind == FlagKind.SECRET for flag in evidence.flags):
+        return True
+    # Nothing passes and something fails: the coder may yet make it pass.
+    on_change = [suite for suite in evidence.measurements if suite.purpose == Purpose.CHANGE]
+    return any(suite.failed and not suite.passed for suite in on_change)
+
+
+def send_to_repair(context: RunContext, prompt: str, text: str) -> bool:
+    """False when the repairs are used up."""
+    with context.writing() as run:
+        if run.budget.repairs >= run.budget.max_repairs:
+            return False
+        run.budget.repairs += 1
+        run.budget.save(update_fields=["repairs"])
+        run.feedback, run.evidence = {"kind": prompt, "text": context.redactor.redact(text)}, None
+        move(run, State.REPAIRING, reason=f"Repair {run.budget.repairs} of {run.budget.max_repairs}.")
+    return True

@@ -1,0 +1,40 @@
+"""Finds the work that no message will bring: lost workers' runs, lost messages, and outages now due."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from runs.core.jobs import ANSWER_SECONDS
+from runs.core.models import Job, Run
+from runs.core.queue import wake_worker_for_job, wake_worker_for_run
+from runs.core.states import ACTIVE, State
+from runs.core.transitions import lock_run, move
+
+# A run may simply be queued behind others, so it is not woken again at every sweep.
+REWAKE_AFTER = timedelta(seconds=10)
+JOB_REWAKE_AFTER = timedelta(seconds=2)
+BATCH = 200
+
+
+def sweep() -> None:
+    now = timezone.now()
+    unheld = Q(lease_expires_at__isnull=True) | Q(lease_expires_at__lt=now)
+    neglected = Run.objects.filter(unheld, state__in=ACTIVE, woken_at__lt=now - REWAKE_AFTER)
+    for run_id in list(neglected.order_by("woken_at").values_list("pk", flat=True)[:BATCH]):
+        if neglected.filter(pk=run_id).update(woken_at=now):
+            wake_worker_for_run(run_id)
+
+    due = Run.objects.filter(state=State.PAUSED, resume_at__lte=now)
+    for run_id in list(due.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            run = lock_run(run_id)
+            if run.state == State.PAUSED and run.resume_at and run.resume_at <= now:
+                move(run, State(run.left_state))
+
+    for job in Job.objects.filter(created_at__lt=now - JOB_REWAKE_AFTER)[:BATCH]:
+        if now - job.created_at > timedelta(seconds=2 * ANSWER_SECONDS):
+            job.delete()
+        elif job.status == Job.Status.WAITING:
+            wake_worker_for_job(job.pk)

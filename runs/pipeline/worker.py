@@ -1,0 +1,95 @@
+"""The Celery worker. Its threads run stages; a few more keep house."""
+
+import os
+import socket
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import structlog
+from celery import signals
+from django.db import connection
+
+from runs.budgets.prices import load_prices
+from runs.core.queue import ADVANCE_RUN, ANSWER_JOB, celery_app
+from runs.options import current_options
+from runs.pipeline import presence, services
+from runs.pipeline.answers import answer_job
+from runs.pipeline.leases import keeper
+from runs.pipeline.runner import advance_run
+from runs.pipeline.sweep import sweep
+from runs.providers import preload_sdks
+
+log = structlog.get_logger()
+
+
+def run_worker() -> int:
+    """Blocks until SIGTERM or SIGINT, which hand this worker's runs over, and returns the exit code."""
+    options = current_options()
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    app = celery_app()
+    register(ADVANCE_RUN, advance_run)
+    register(ANSWER_JOB, answer_job)
+    preload_sdks(options.endpoints)
+    load_prices()
+    sandbox = services.shared_sandbox()
+    stopping = threading.Event()
+
+    def keep_house(**_: Any) -> None:
+        presence.announce(name)
+        chores = (
+            (sweep, 1),
+            (partial(presence.announce, name), 10),
+            (partial(presence.report_sandbox, name), 30),
+        )
+        for chore, seconds in chores:
+            threading.Thread(target=repeat, args=(chore, seconds, stopping), daemon=True).start()
+        log.info("worker ready", name=name)
+
+    def stop_work(**_: Any) -> None:
+        stopping.set()
+        keeper.stop_all()
+
+    signals.worker_ready.connect(keep_house, weak=False)
+    signals.worker_shutting_down.connect(stop_work, weak=False)
+    # A receiver here keeps Celery from replacing the redacting log handlers with its own.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    # Our tasks are JSON ids, so Celery's warning about pickle as root does not apply.
+    os.environ["C_FORCE_ROOT"] = "1"
+    worker = app.Worker(
+        hostname=name,
+        pool="threads",
+        concurrency=options.worker_threads,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    try:
+        worker.start()
+    finally:
+        stop_work()
+        sandbox.close()
+        presence.withdraw(name)
+    return int(worker.exitcode or 0)
+
+
+def register(name: str, work: Callable[[int], None]) -> None:
+    def task(row_id: int) -> None:
+        try:
+            work(row_id)
+        finally:
+            connection.close()
+
+    celery_app().task(name=name, lazy=False, shared=False)(task)
+
+
+def repeat(chore: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
+    while not stopping.is_set():
+        try:
+            chore()
+        except Exception:
+            log.exception("a chore failed, and will be tried again")
+            connection.close()
+        stopping.wait(seconds)

@@ -1,0 +1,41 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class Repository(models.Model):
+    class Kind(models.TextChoices):
+        GITHUB = "github", "GitHub"
+        FORGEJO = "forgejo", "Forgejo or Gitea"
+        LOCAL = "local", "Local"
+        SAMPLE = "sample", "Sample"
+
+    kind = models.CharField(max_length=16, choices=Kind.choices)
+    # A canonical URL or a real path.
+    source = models.CharField(max_length=1000, unique=True)
+    name = models.CharField(max_length=300)
+    default_branch = models.CharField(max_length=255)
+    # The fields of sandbox.ProjectSettings that an admin has set.
+    project = models.JSONField(default=dict)
+    plan_approval = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def has_pull_requests(self) -> bool:
+        return self.kind in (self.Kind.GITHUB, self.Kind.FORGEJO)
+
+
+class Grant(models.Model):
+    """Lets a user use their role on one repository. Admins need none."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="grants")
+    repository = models.ForeignKey(Repository, on_delete=models.CASCADE, related_name="grants")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "repository"], name="one_grant")]
+
+    def __str__(self) -> str:
+        return f"user {self.user_id} on repository {self.repository_id}"
