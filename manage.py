@@ -5,13 +5,16 @@ import sys
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forgeai.settings")
-    from django.core.management import execute_from_command_line
+    try:
+        from django.core.management import execute_from_command_line
 
-    from forgeai.config import ConfigError
+        from policy import UserError
+    except ImportError as error:
+        sys.exit(f"{error}. Run scripts/start once, then use .venv/bin/python manage.py.")
 
     try:
         execute_from_command_line(sys.argv)
-    except ConfigError as error:
+    except UserError as error:
         sys.exit(str(error))
 
 

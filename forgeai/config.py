@@ -4,9 +4,10 @@ import difflib
 import os
 import re
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
-from urllib.parse import urlsplit
+from typing import Literal
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
@@ -24,6 +25,8 @@ FORGE_VARIABLES = (
 # What the web process must never hold.
 WORKER_ONLY_VARIABLES = (*KEY_VARIABLES, *FORGE_VARIABLES)
 CLIENT_VARIABLES = ("FORGEAI_URL", "FORGEAI_TOKEN")
+MIN_SECRET_KEY_CHARS = 32
+HOST_NAME = r"(\[[0-9a-fA-F:]+\]|[A-Za-z0-9.-]+)"
 
 
 class ConfigError(UserError):
@@ -31,7 +34,14 @@ class ConfigError(UserError):
 
 
 def default_data_dir() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "forgeai"
+    return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "forgeai"
+
+
+def real_path(path: Path) -> Path:
+    try:
+        return path.expanduser().resolve()
+    except (RuntimeError, OSError):
+        raise ValueError(f"{path} leads nowhere; give the folder's full path") from None
 
 
 class Variables(BaseModel):
@@ -39,9 +49,9 @@ class Variables(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    data_dir: Path = Field(default_factory=default_data_dir)
+    data_dir: Path = Field(default_factory=default_data_dir, validate_default=True)
     env: Literal["local", "production"] | None = None
-    secret_key: Annotated[SecretStr, Field(min_length=32)] | None = None
+    secret_key: SecretStr | None = None
     public_url: str = ""
     allowed_hosts: tuple[str, ...] = ()
     database_url: SecretStr = SecretStr("")
@@ -65,41 +75,59 @@ class Variables(BaseModel):
     @field_validator("data_dir")
     @classmethod
     def check_data_dir(cls, folder: Path) -> Path:
-        folder = folder.expanduser().resolve()
-        if folder.exists() and not folder.is_dir():
+        folder = real_path(folder)
+        if os.path.isfile(folder):  # noqa: PTH113 (Path.is_file raises where it may not look)
             raise ValueError("is a file; name a folder")
         return folder
+
+    @field_validator("secret_key")
+    @classmethod
+    def check_secret_key(cls, key: SecretStr) -> SecretStr:
+        if len(key) < MIN_SECRET_KEY_CHARS:
+            raise ValueError(f"needs at least {MIN_SECRET_KEY_CHARS} characters; unset it to have one made")
+        return key
 
     @field_validator("allowed_hosts", mode="before")
     @classmethod
     def split_hosts(cls, value: str) -> list[str]:
-        return value.replace(",", " ").split()
+        hosts = value.replace(",", " ").split()
+        if not all(host == "*" or re.fullmatch(HOST_NAME, host) for host in hosts):
+            raise ValueError("must list names with no scheme or port, such as box.lan,.example.com,10.0.0.5")
+        return hosts
 
     @field_validator("local_repo_roots", mode="before")
     @classmethod
     def check_roots(cls, value: str) -> list[Path]:
-        roots = [Path(part.strip()).expanduser() for part in re.split("[:,]", value) if part.strip()]
+        roots = [Path(part.strip()) for part in re.split("[:,]", value) if part.strip()]
         for root in roots:
-            if not root.is_absolute():
+            if not str(root).startswith(("/", "~")):
                 raise ValueError(f"{root} is relative; give absolute paths, separated by ':'")
-        return [root.resolve() for root in roots]
+        return [real_path(root) for root in roots]
 
     @field_validator("public_url")
     @classmethod
     def check_public_url(cls, url: str) -> str:
-        if not re.fullmatch(r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?/?", url):
+        if not re.fullmatch(rf"https?://{HOST_NAME}(:\d+)?/?", url) or not has_scheme(url, "http", "https"):
             raise ValueError("must look like https://forgeai.example.com, with no path")
-        return url.rstrip("/")
+        return url.rstrip("/").lower()
 
     @field_validator("database_url")
     @classmethod
     def check_database_url(cls, url: SecretStr) -> SecretStr:
-        return require_scheme(url, ("postgres", "postgresql"), "postgresql://USER:PASSWORD@HOST/NAME")
+        text = url.get_secret_value()
+        if not has_scheme(text, "postgres", "postgresql") or not urlsplit(text).path.strip("/"):
+            raise ValueError("must look like postgresql://USER:PASSWORD@HOST/NAME, its parts percent-encoded")
+        if find_spec("psycopg") is None:
+            raise ValueError("needs the PostgreSQL driver; install ForgeAI with its extra, forgeai[postgres]")
+        return url
 
     @field_validator("redis_url")
     @classmethod
     def check_redis_url(cls, url: SecretStr) -> SecretStr:
-        return require_scheme(url, ("redis", "rediss"), "redis://HOST:6379/0")
+        text = url.get_secret_value()
+        if not has_scheme(text, "redis", "rediss") or not re.fullmatch(r"/?\d*", urlsplit(text).path):
+            raise ValueError("must look like redis://:PASSWORD@HOST:6379/0, its parts percent-encoded")
+        return url
 
     @field_validator("model")
     @classmethod
@@ -118,15 +146,13 @@ class Variables(BaseModel):
         return image
 
 
-def require_scheme(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
+def has_scheme(url: str, *schemes: str) -> bool:
+    """False too for a URL that cannot be parsed, since the parser's errors quote it."""
     try:
-        parts = urlsplit(url.get_secret_value())
-        usable = parts.scheme in schemes and parts.port != 0
+        parts = urlsplit(url)
+        return parts.scheme in schemes and parts.port != 0 and "://" in url and "#" not in url
     except ValueError:
-        usable = False
-    if not usable:
-        raise ValueError(f"must look like {example}")
-    return url
+        return False
 
 
 class Config(BaseModel):
@@ -191,9 +217,10 @@ def registered_secrets(
 ) -> tuple[str, ...]:
     secrets = [given.get(name) for name in (*KEY_VARIABLES, "FORGEAI_SECRET_KEY", "FORGEAI_WEBHOOK_SECRET")]
     secrets += [account.token for account in accounts]
-    urls = (variables.database_url, variables.redis_url)
-    secrets += [urlsplit(url.get_secret_value()).password for url in urls]
-    return tuple(secret for secret in secrets if secret)
+    for url in (variables.database_url, variables.redis_url):
+        password = urlsplit(url.get_secret_value()).password or ""
+        secrets += [password, unquote(password)]
+    return tuple(dict.fromkeys(secret for secret in secrets if secret))
 
 
 def unknown_variables(given: Mapping[str, str]) -> tuple[str, ...]:

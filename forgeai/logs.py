@@ -1,17 +1,24 @@
 """One redacted format for our own log lines and for those of libraries."""
 
+import logging
+import re
+import sys
+import threading
+from types import TracebackType
 from typing import Any
 
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from policy import Redactor
+from policy import REDACTED, Redactor
 
 # At debug level these print request headers and bodies.
 TALKATIVE_LIBRARIES = (
     *("anthropic", "openai", "httpx2", "httpcore2", "urllib3", "github"),
-    *("git", "docker", "celery", "kombu", "axes", "asyncio"),
+    *("git", "docker", "celery", "kombu", "axes", "asyncio", "markdown_it", "redis", "psycopg"),
 )
+# API tokens and one-time links. A link also turns up percent-encoded, in `?next=`.
+OWN_CREDENTIALS = re.compile(r"(fgai_|setup(?:/|%(?:25)*2F)+)[\w-]{16,}", re.IGNORECASE)
 
 
 class RedactEvent:
@@ -22,9 +29,31 @@ class RedactEvent:
 
     def __call__(self, logger: WrappedLogger, method: str, event: EventDict) -> EventDict:
         return {
-            key: value if isinstance(value, int | float | None) else self.redactor.redact(str(value))
+            key: value if isinstance(value, int | float | None) else self.redact(str(value))
             for key, value in event.items()
         }
+
+    def redact(self, text: str) -> str:
+        return OWN_CREDENTIALS.sub(rf"\1{REDACTED}", self.redactor.redact(text))
+
+
+def name_our_host_setting(record: logging.LogRecord) -> bool:
+    """Django's advice names its own setting, and comes with a traceback that tells nothing."""
+    record.msg = record.getMessage().replace("to ALLOWED_HOSTS", "to FORGEAI_ALLOWED_HOSTS")
+    record.args, record.exc_info = (), None
+    return True
+
+
+def log_uncaught_errors() -> None:
+    """Python would print warnings and crashes straight to standard error, past the redaction."""
+
+    def log(kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
+        if error is not None and kind is not SystemExit:
+            logging.getLogger("forgeai").critical("unexpected error", exc_info=(kind, error, trace))
+
+    logging.captureWarnings(True)
+    sys.excepthook = log
+    threading.excepthook = lambda crash: log(crash.exc_type, crash.exc_value, crash.exc_traceback)
 
 
 def configure_logging(redactor: Redactor, *, level: str, as_json: bool) -> dict[str, Any]:
@@ -58,6 +87,8 @@ def configure_logging(redactor: Redactor, *, level: str, as_json: bool) -> dict[
         "root": {"handlers": ["stderr"], "level": level.upper()},
         "loggers": {
             "django": {"handlers": [], "level": "INFO"},
+            "django.security.DisallowedHost": {"filters": [name_our_host_setting]},
+            "uvicorn.error": {"level": "WARNING"},
             **{name: {"level": "WARNING"} for name in TALKATIVE_LIBRARIES},
         },
     }

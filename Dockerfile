@@ -1,0 +1,35 @@
+# Any Debian-based image with Python 3.11 or newer and its venv module.
+ARG BASE_IMAGE=python:3.13-slim-bookworm
+
+FROM ${BASE_IMAGE} AS build
+# The PEM text of a certificate authority that inspects your traffic. Only this stage trusts it.
+ARG EXTRA_CA=""
+ARG PIP_INDEX_URL=https://pypi.org/simple
+ENV SSL_CERT_FILE=/tmp/ca.pem PIP_CERT=/tmp/ca.pem UV_DEFAULT_INDEX=${PIP_INDEX_URL} UV_COMPILE_BYTECODE=1
+RUN { cat /etc/ssl/certs/ca-certificates.crt; printf '%s\n' "$EXTRA_CA"; } > /tmp/ca.pem \
+    && python3 -m venv /opt/uv \
+    && /opt/uv/bin/pip install --quiet "uv>=0.13,<0.14" \
+    && python3 -m venv --without-pip /opt/forgeai
+WORKDIR /source
+COPY pyproject.toml uv.lock ./
+RUN /opt/uv/bin/uv export --quiet --frozen --all-extras --no-dev --no-emit-project -o /tmp/locked.txt \
+    && /opt/uv/bin/uv pip install --quiet --python /opt/forgeai --require-hashes --no-deps -r /tmp/locked.txt
+COPY . .
+RUN /opt/uv/bin/uv pip install --quiet --python /opt/forgeai --no-deps .
+
+FROM ${BASE_IMAGE}
+RUN if ! command -v git; then \
+        apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*; \
+    fi \
+    && useradd --uid 10001 --create-home forgeai \
+    && install -d -o forgeai -g forgeai -m 700 /data
+COPY --from=build /opt/forgeai /opt/forgeai
+ENV PATH=/opt/forgeai/bin:$PATH FORGEAI_ENV=production FORGEAI_DATA_DIR=/data
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python", "-I", "-c", \
+    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
+ENTRYPOINT ["forgeai"]
+CMD ["serve", "--host", "0.0.0.0"]

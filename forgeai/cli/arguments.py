@@ -1,0 +1,83 @@
+"""The commands and their options. `command` names the function that takes the options as keywords."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+
+ROLES = ("viewer", "operator", "approver", "admin")
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="forgeai",
+        description="Hand coding tasks to AI agents and get back draft pull requests with proof.",
+        epilog="Settings are environment variables. Start with `forgeai up`.",
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    add_server_commands(commands)
+    add_user_commands(add_group(commands, "user", "add users, give them access, reset passwords"))
+
+    tokens = add_group(commands, "token", "make API tokens")
+    create = add_command(tokens, "create", "users:create_token", "print a new API token for a user")
+    create.add_argument("username", metavar="USER")
+    create.add_argument("--name", default="", help="what the token is for")
+
+    policy = add_group(commands, "policy", "ask what agents may touch")
+    check = add_command(policy, "check", "policy_check:check", "say whether paths may be read and written")
+    check.add_argument("paths", metavar="PATH", nargs="+", help="relative to a repository's root")
+    check.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
+    return parser
+
+
+def add_server_commands(commands: Commands) -> None:
+    up = add_command(commands, "up", "up:up", "start the web server and a worker on this machine")
+    serve = add_command(commands, "serve", "serve:serve", "start the web server alone")
+    worker = add_command(commands, "worker", "worker:work", "start a worker alone")
+    add_command(commands, "migrate", "database:migrate", "create or update the database's tables")
+    add_command(commands, "doctor", "doctor:doctor", "check the set-up and say how to mend each fault")
+
+    for server in (up, serve):
+        server.add_argument("--host", default="127.0.0.1", help="address to listen on (%(default)s)")
+        server.add_argument("--port", type=port, default=8000, help="0 picks a free one (%(default)s)")
+    # What `up` hands down to its children.
+    serve.add_argument("--listener-fd", type=int, help=SUPPRESS)
+    for child in (serve, worker):
+        child.add_argument("--lifeline-fd", type=int, help=SUPPRESS)
+
+
+def add_user_commands(commands: Commands) -> None:
+    add = add_command(commands, "add", "users:add", "add a user")
+    grant = add_command(commands, "grant", "users:grant", "give a user access to a repository")
+    revoke = add_command(commands, "revoke", "users:revoke", "take that access away")
+    reset = add_command(commands, "reset", "users:reset", "print a one-time link that sets a new password")
+
+    for command in (add, grant, revoke, reset):
+        command.add_argument("username", metavar="NAME")
+    add.add_argument("--role", choices=ROLES, required=True)
+    for command in (add, reset):
+        command.add_argument(
+            "--password-stdin", action="store_true", help="read the password from standard input"
+        )
+    for command in (grant, revoke):
+        command.add_argument("repository_id", metavar="REPO_ID", type=int)
+
+
+def add_group(commands: Commands, name: str, summary: str) -> Commands:
+    group = commands.add_parser(name, help=summary, description=summary)
+    return group.add_subparsers(metavar="COMMAND", required=True)
+
+
+def add_command(commands: Commands, name: str, function: str, summary: str) -> ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(command=function)
+    return parser
+
+
+def port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ArgumentTypeError("must be a number from 0 to 65535")
+    return int(text)

@@ -1,0 +1,111 @@
+"""`forgeai doctor`: tries each thing that a run needs. It changes no table and fetches no image."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from forgeai.cli.database import explained_faults, pending_migrations, require_migrated, uses_sqlite
+from forgeai.cli.startup import PROCESS_DRIVER_WARNING, checked_config, installed_git, start_django
+from forgeai.data_dir import migration_lock
+from policy import OutageError, UserError
+from runs.forges import ForgeAccount, check_account
+from runs.options import Options, current_options
+from runs.providers import check_model
+from sandbox import Finding, Sandbox
+
+
+def doctor() -> int:
+    checked_config()
+    start_django()
+    options = current_options()
+    faults = 0
+    for finding in findings(options):
+        faults += not finding.ok
+        text = " ".join(options.redactor.redact(f"{finding.detail} {finding.remedy}").split())
+        print(f"{'ok' if finding.ok else 'FAULT':<5}  {finding.name:<10}  {text}", flush=True)
+    print(f"\n{faults} to mend." if faults else "\nAll is well.")
+    return 1 if faults else 0
+
+
+def findings(options: Options) -> Iterator[Finding]:
+    yield attempt("git", installed_git)
+    yield attempt("database", partial(try_database, options))
+    if options.redis_url:
+        yield attempt("redis", partial(try_redis, options.redis_url))
+    yield from sandbox_findings(options)
+    yield attempt("model", partial(try_model, options))
+    for account in options.forge_accounts:
+        yield attempt(account.kind, partial(try_forge, account))
+    if not options.forge_accounts:
+        how = "set FORGEAI_GITHUB_TOKEN, or FORGEAI_FORGEJO_URL and FORGEAI_FORGEJO_TOKEN"
+        yield Finding("forge", True, f"None is set up. For pull requests, {how}.")
+    for root in options.local_repo_roots:
+        yield attempt("local root", partial(try_root, root))
+    if not options.local_repo_roots:
+        yield Finding(
+            "local root", True, "None is set up. For local repositories, set FORGEAI_LOCAL_REPO_ROOTS."
+        )
+
+
+def attempt(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, True, check())
+    except UserError as error:
+        return Finding(name, False, str(error))
+    except OutageError as error:
+        return Finding(name, False, str(error), "Check the address and the network, or try again later.")
+
+
+def try_database(options: Options) -> str:
+    if not uses_sqlite():
+        require_migrated()
+        return "PostgreSQL answers, and its tables are up to date."
+    with migration_lock(options.data_dir), explained_faults():
+        state = "`forgeai up` will set up its tables" if pending_migrations() else "its tables are up to date"
+    return f"SQLite, in {options.data_dir}; {state}."
+
+
+def try_redis(url: str) -> str:
+    import redis
+
+    try:
+        with redis.Redis.from_url(url, socket_connect_timeout=10, socket_timeout=10) as client:
+            client.ping()
+    except (redis.RedisError, ValueError) as error:
+        raise UserError(f"{error} Check FORGEAI_REDIS_URL, and that the server is running.") from None
+    return "Redis answers."
+
+
+def sandbox_findings(options: Options) -> list[Finding]:
+    from runs.pipeline.services import sandbox_settings
+
+    if options.sandbox_driver == "process":
+        return [Finding("sandbox", False, PROCESS_DRIVER_WARNING)]
+    # The installation's own key is in the database, which may not exist yet.
+    with closing(Sandbox(sandbox_settings("doctor"), options.redactor)) as sandbox:
+        return sandbox.diagnose()
+
+
+def try_model(options: Options) -> str:
+    if not options.model and options.endpoints:
+        provider = next(iter(options.endpoints))
+        raise UserError(f"The provider {provider} has no default model. Set FORGEAI_MODEL={provider}:MODEL.")
+    if not options.model:
+        raise UserError(
+            "None is set up, so only the sample run works. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or "
+            "OPENAI_BASE_URL and FORGEAI_MODEL for a compatible server."
+        )
+    check_model(options.model, options.endpoints)
+    return f"{options.model} answers."
+
+
+def try_forge(account: ForgeAccount) -> str:
+    return f"{account.url} knows the token as {check_account(account)}."
+
+
+def try_root(root: Path) -> str:
+    if not (os.access(root, os.R_OK | os.X_OK) and root.is_dir()):
+        raise UserError(f"{root} is not a folder that you can read. Correct FORGEAI_LOCAL_REPO_ROOTS.")
+    return f"{root} can be read."

@@ -1,0 +1,19 @@
+"""`forgeai worker`: the process that holds the secrets and does the work."""
+
+from forgeai.cli.database import require_migrated
+from forgeai.cli.lifeline import stop_with_parent
+from forgeai.cli.startup import checked_config, installed_git, start_django, warn_of_process_driver
+
+
+def work(lifeline_fd: int | None) -> int:
+    stop_with_parent(lifeline_fd)
+    # `up` has already said and checked these for its own worker.
+    if lifeline_fd is None:
+        warn_of_process_driver(checked_config())
+        installed_git()
+    start_django()
+    require_migrated()
+
+    from runs.pipeline.worker import run_worker
+
+    return run_worker()

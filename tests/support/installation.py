@@ -1,0 +1,219 @@
+"""A real `forgeai up`, driven as a user drives it: by its commands and over HTTP."""
+
+import os
+import re
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import httpx2
+import pytest
+
+PASSWORD = "a long pass phrase for tests"
+READY = re.compile(r"ForgeAI is ready at (http://\S+)")
+# No key, token or ForgeAI setting of the person who runs the tests gets through.
+INHERITED = re.compile(
+    r"PATH|HOME|USER|LANG|LC_\w+|TMPDIR|PYTHONPATH|DOCKER_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|PIP_CERT"
+    r"|(?i:(https?|no)_proxy)"
+)
+RESTING_STATES = {
+    *("completed", "rejected", "cancelled", "failed", "paused", "blocked"),
+    *("awaiting_input", "awaiting_plan_approval", "awaiting_publish_approval"),
+}
+
+
+def scrubbed_environment():
+    return {name: value for name, value in os.environ.items() if INHERITED.fullmatch(name)}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, what, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            pytest.fail(f"Waited {timeout} s for {what() if callable(what) else what}")
+        time.sleep(0.1)
+    return value
+
+
+def processes():
+    """Each living process, as {pid: (parent's pid, command line)}."""
+    table = subprocess.check_output(
+        ["ps", "-A", "-ww", "-o", "pid=", "-o", "ppid=", "-o", "stat=", "-o", "args="]
+    )
+    rows = (line.split(None, 3) for line in table.decode(errors="replace").splitlines())
+    return {int(row[0]): (int(row[1]), row[-1]) for row in rows if not row[2].startswith("Z")}
+
+
+class ApiClient(httpx2.Client):
+    def __init__(self, installation, token):
+        super().__init__(
+            base_url=f"{installation.url}/api/v1",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=90,
+            trust_env=False,
+        )
+        self.installation, self.token = installation, token
+
+    def wait_for(self, run_id, *states, timeout=180):
+        """The run, once it is in one of these states. Fails at once if it comes to rest in another."""
+        deadline = time.monotonic() + timeout
+        while True:
+            run = self.get(f"/runs/{run_id}").raise_for_status().json()
+            if run["state"] in states:
+                return run
+            if run["state"] in RESTING_STATES or time.monotonic() > deadline:
+                pytest.fail(
+                    f"Run {run_id} is {run['state']}, not {' or '.join(states)}: {run['reason']}\n"
+                    f"{self.installation.output()}"
+                )
+            time.sleep(0.1)
+
+
+class Installation:
+    """Entering it starts `forgeai up`. `cli` also works before that. The port stays the same on a restart."""
+
+    def __init__(self, tmp_path, environment=None, *, program=None):
+        self.program = str(program or Path(sys.executable).with_name("forgeai"))
+        self.environment = dict(environment or {})
+        self.data_dir = tmp_path / "forgeai-data"
+        self.working_dir = tmp_path / "forgeai-cwd"
+        self.working_dir.mkdir(parents=True, exist_ok=True)
+        self.log = tmp_path / "forgeai-output.txt"
+        self.log.touch()
+        self.port = 0
+        self.url = self.process = None
+        self.clients = []
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for client in self.clients:
+            client.close()
+        try:
+            self.stop()
+        finally:
+            self.remove_containers()
+
+    def variables(self):
+        given = {name: str(value) for name, value in self.environment.items()}
+        return {**scrubbed_environment(), "FORGEAI_DATA_DIR": str(self.data_dir), **given}
+
+    def launch(self, *arguments):
+        """Starts a command that keeps running, in a process group of its own as a shell would."""
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [self.program, *map(str, arguments)],
+                env=self.variables(),
+                cwd=self.working_dir,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def start(self, environment=None, *, arguments=()):
+        """`environment` replaces the one given before."""
+        assert self.process is None or self.process.poll() is not None, "it is already running"
+        if environment is not None:
+            self.environment = dict(environment)
+        seen = len(self.output())
+        self.launch("up", "--port", self.port, *arguments)
+        # The first start on a machine may have to build the sandbox image.
+        self.url = self.wait_for_output(READY, after=seen, timeout=480)[1]
+        self.port = int(self.url.rpartition(":")[2])
+
+    def wait_for_output(self, pattern, *, after=0, timeout=90):
+        def printed():
+            ended = self.process.poll() is not None
+            match = re.search(pattern, self.output()[after:])
+            if ended and not match:
+                pytest.fail(f"forgeai exited with status {self.process.returncode}:\n{self.output()}")
+            return match
+
+        return wait_until(printed, lambda: f"{pattern} in:\n{self.output()}", timeout)
+
+    def stop(self, signal_number=signal.SIGTERM):
+        """Signals the process group, as a terminal does, and returns the exit status."""
+        if self.process is None:
+            return None
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal_number)
+        try:
+            return self.process.wait(30)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            pytest.fail(f"forgeai did not stop:\n{self.output()}")
+
+    def output(self):
+        return self.log.read_text(errors="replace")
+
+    def cli(self, *arguments, stdin=""):
+        return subprocess.run(
+            [self.program, *map(str, arguments)],
+            env=self.variables(),
+            cwd=self.working_dir,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+
+    def add_user(self, name, role):
+        """The user's password is PASSWORD."""
+        added = self.cli("user", "add", name, "--role", role, "--password-stdin", stdin=PASSWORD)
+        assert added.returncode == 0, added.stderr
+        token = self.cli("token", "create", name)
+        assert token.returncode == 0, token.stderr
+        self.clients.append(ApiClient(self, token.stdout.strip()))
+        return self.clients[-1]
+
+    def worker_pid(self):
+        return self.child_pid("worker")
+
+    def web_pid(self):
+        return self.child_pid("serve")
+
+    def child_pid(self, command):
+        def find():
+            children = {
+                pid: line for pid, (parent, line) in processes().items() if parent == self.process.pid
+            }
+            return next((pid for pid, line in children.items() if f"forgeai {command}" in line), None)
+
+        return wait_until(find, f"`forgeai {command}` to be running")
+
+    def query(self, statement):
+        with closing(sqlite3.connect(self.data_dir / "forgeai.sqlite3", timeout=30)) as database:
+            return database.execute(statement).fetchall()
+
+    def installation_keys(self):
+        statement = "SELECT key FROM core_installation"
+        if url := self.environment.get("FORGEAI_DATABASE_URL"):
+            import psycopg
+
+            with psycopg.connect(url) as database:
+                return database.execute(statement).fetchall()
+        return self.query(statement)
+
+    def remove_containers(self):
+        from tests.support.docker import remove_installation
+
+        if self.url:
+            for (key,) in self.installation_keys():
+                remove_installation(key)
