@@ -1,0 +1,131 @@
+"""What every driver offers."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from sandbox.settings import Limits
+from sandbox.watch import POLL_SECONDS, Watch
+
+
+@dataclass(frozen=True)
+class Image:
+    name: str
+    id: str
+
+
+@dataclass(frozen=True)
+class Job:
+    """A POSIX shell script, run once.
+
+    It finds an empty folder in `$FORGEAI_WORK` and its store, if it has one, in `$FORGEAI_ENV`.
+    `$FORGEAI_CONFINED` is set where the cgroup that it sees is its own.
+    """
+
+    script: str
+    image: Image
+    limits: Limits
+    run: str
+    store: str = ""
+    store_writable: bool = False
+    network: bool = False
+
+
+@dataclass(frozen=True)
+class Streams:
+    stdin: Iterable[bytes]
+    on_stdout: Callable[[bytes], None]
+    on_stderr: Callable[[bytes], None]
+    # Called several times a second. What it raises ends the job.
+    on_tick: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Exit:
+    # None when the job was killed at its time limit.
+    code: int | None
+    out_of_memory: bool = False
+
+
+@dataclass(frozen=True)
+class Published:
+    store: str
+    details: str
+
+
+class Stores(Protocol):
+    """Folders that outlive a job. One is found only once it has been published under a key."""
+
+    def create(self, *, run: str) -> str: ...
+
+    def remove(self, store: str) -> None: ...
+
+    def publish(self, key: str, entry: Published) -> Published:
+        """Atomic: the first entry for a key wins, and is what every caller gets back."""
+
+    def find(self, key: str) -> Published | None: ...
+
+    def withdraw(self, key: str, store: str) -> None:
+        """Remove the store, and the key if it still leads there."""
+
+
+class Driver(Protocol):
+    name: str
+    # Sentences that go with every result.
+    notes: tuple[str, ...]
+
+    @property
+    def stores(self) -> Stores: ...
+
+    def describe(self) -> str:
+        """Raises SandboxUnavailableError when no job could run."""
+
+    def find_image(self) -> Image | None: ...
+
+    def ensure_image(self, watch: Watch) -> Image: ...
+
+    def run(self, job: Job, streams: Streams) -> Exit: ...
+
+    def remove_leftovers(self, run: str) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Clock:
+    """A job's deadline, which also paces its ticks."""
+
+    def __init__(self, seconds: float, on_tick: Callable[[], None]) -> None:
+        self._next_tick = time.monotonic() + POLL_SECONDS
+        self._deadline = time.monotonic() + seconds
+        self._on_tick = on_tick
+
+    def has_time(self) -> bool:
+        if time.monotonic() >= self._next_tick:
+            self._on_tick()
+            self._next_tick = time.monotonic() + POLL_SECONDS
+        return time.monotonic() < self._deadline
+
+
+class Feeder:
+    """Writes a stream to a non-blocking end, a piece at a time."""
+
+    def __init__(self, chunks: Iterable[bytes], write: Callable[[memoryview], int]) -> None:
+        self._chunks: Iterator[bytes] = iter(chunks)
+        self._write = write
+        self._pending = memoryview(b"")
+
+    def feed(self) -> bool:
+        """False once all is written or the reader has gone, which its exit code then explains."""
+        while not self._pending:
+            chunk = next(self._chunks, None)
+            if chunk is None:
+                return False
+            self._pending = memoryview(chunk)
+        try:
+            self._pending = self._pending[self._write(self._pending) :]
+        except BlockingIOError:
+            pass
+        except ConnectionError:
+            return False
+        return True

@@ -1,0 +1,82 @@
+"""A root file system made from Debian's packages, for machines that reach no image registry."""
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from policy.errors import UserError
+from sandbox.drivers.base import Clock
+from sandbox.watch import POLL_SECONDS, Watch
+
+SUITE = "bookworm"
+PACKAGES = (
+    "build-essential",
+    "ca-certificates",
+    "git",
+    "netbase",
+    "procps",
+    "python-is-python3",
+    "python3",
+    "python3-dev",
+    "python3-pip",
+    "python3-venv",
+    "tzdata",
+)
+BUILD_SECONDS = 1800
+_PASSED_ON = ("HOME", "TMPDIR", "http_proxy", "https_proxy", "no_proxy")
+_OTHER_WAY = "or set FORGEAI_SANDBOX_IMAGE to an image that Docker has and that holds python3."
+
+
+def build_root_tar(folder: Path, watch: Watch) -> Path:
+    """Returns the tar file, which is inside `folder`."""
+    path = os.pathsep.join([os.environ.get("PATH", os.defpath), "/usr/sbin", "/sbin"])
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {"PATH": path}
+    archive = folder / "root.tar"
+    for command in _commands(folder, archive, path):
+        _run(command, environment, folder / "log", watch)
+    return archive
+
+
+def _commands(folder: Path, archive: Path, path: str) -> list[list[str]]:
+    options = ["--variant=minbase", f"--include={','.join(PACKAGES)}", SUITE]
+    if shutil.which("mmdebstrap", path=path):
+        return [["mmdebstrap", *options, str(archive)]]
+    if shutil.which("debootstrap", path=path) and os.geteuid() == 0:
+        root = str(folder / "root")
+        pack = ["tar", "--one-file-system", "--exclude=*.deb", "-C", root, "-cf", str(archive), "."]
+        return [["debootstrap", *options, root], pack]
+    raise UserError(
+        "No image registry answers, and building the sandbox image needs mmdebstrap (or debootstrap, as "
+        f"root). Install it with `apt-get install mmdebstrap`, {_OTHER_WAY}"
+    )
+
+
+def _run(command: list[str], environment: dict[str, str], log: Path, watch: Watch) -> None:
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=environment,
+            start_new_session=True,
+        )
+    clock = Clock(BUILD_SECONDS, watch.raise_if_stopped)
+    try:
+        while process.poll() is None and clock.has_time():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(POLL_SECONDS)
+    finally:
+        if process.poll() is None:
+            # Not SIGKILL: these programs must get the chance to undo their mounts.
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait()
+    if process.returncode != 0:
+        last_lines = "\n".join(log.read_text(errors="replace").splitlines()[-8:])
+        raise UserError(
+            f"{command[0]} could not build the sandbox image. Check that Debian's mirror can be reached, "
+            f"{_OTHER_WAY} It ended with:\n{last_lines}"
+        )

@@ -1,0 +1,133 @@
+"""Runs a plan on a snapshot through a driver, and reads what comes back as bounded, untrusted input."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from policy import Redactor
+from policy.errors import UserError
+from sandbox import scripts
+from sandbox.drivers.base import Driver, Exit, Image, Job, Streams
+from sandbox.output import OutputLog, clean
+from sandbox.results import Ending
+from sandbox.scripts import Plan
+from sandbox.settings import Limits
+from sandbox.watch import Watch
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from sandbox.workspace import Snapshot
+
+REPORT_BYTES = 32 * 1024 * 1024
+_FACT_BYTES = 32 * 1024
+_LIMITS = {"memory": Ending.MEMORY_LIMIT, "processes": Ending.PROCESS_LIMIT, "disk": Ending.DISK_LIMIT}
+_END_OF_TAR = bytes(1024)
+
+
+@dataclass(frozen=True)
+class Execution:
+    ending: Ending
+    exit_code: int | None
+    seconds: float
+    output: str
+    facts: dict[str, list[str]]
+    # None when it was larger than REPORT_BYTES.
+    report: bytes | None
+
+    @property
+    def last_step(self) -> str:
+        return self.facts.get("step", [""])[-1]
+
+    @property
+    def store_missing(self) -> bool:
+        return "store" in self.facts and self.last_step == scripts.UNPACK
+
+
+@dataclass(frozen=True)
+class Executor:
+    driver: Driver
+    redactor: Redactor
+    image: Image
+    run: str
+
+    def execute(
+        self,
+        plan: Plan,
+        snapshot: "Snapshot | None",
+        limits: Limits,
+        watch: Watch,
+        *,
+        store: str = "",
+        store_writable: bool = False,
+        network: bool = False,
+    ) -> Execution:
+        watch.raise_if_stopped()
+        # A name that no repository can have guessed.
+        kit = f".kit-{uuid.uuid4().hex}"
+        script = scripts.render(plan, kit=kit, restore=bool(store) and not store_writable)
+        job = Job(script, self.image, limits, self.run, store, store_writable, network)
+        log = OutputLog(self.redactor, limits.output_bytes, watch.on_output)
+        answer = bytearray()
+
+        def keep_answer(data: bytes) -> None:
+            answer.extend(data[: REPORT_BYTES + 1 - len(answer)])
+
+        def tick() -> None:
+            watch.raise_if_stopped()
+            log.pass_on()
+
+        started = time.monotonic()
+        with closing(_input(plan, kit, snapshot)) as stdin:
+            end = self.driver.run(job, Streams(stdin, keep_answer, log.feed, tick))
+        seconds = round(time.monotonic() - started, 3)
+        header, _, report = bytes(answer).partition(b"\nreport\n")
+        facts = self._facts(header)
+        whole = len(answer) <= REPORT_BYTES
+        done = Execution(
+            _ending(end, facts), end.code, seconds, log.finish(), facts, report if whole else None
+        )
+        if done.ending is Ending.EXITED and done.last_step in ("", scripts.UNPACK) and not done.store_missing:
+            raise UserError(
+                f"The files could not be unpacked in the image {self.image.name}. It needs sh, tar and "
+                f"timeout; set FORGEAI_SANDBOX_IMAGE to one that has them. It said: {done.output[-500:]}"
+            )
+        return done
+
+    def _facts(self, header: bytes) -> dict[str, list[str]]:
+        facts: dict[str, list[str]] = {}
+        for line in header[:_FACT_BYTES].decode(errors="replace").split("\n"):
+            name, _, value = line.partition(" ")
+            facts.setdefault(name, []).append(clean(value, self.redactor, 500))
+        return facts
+
+
+def _input(plan: Plan, kit: str, snapshot: "Snapshot | None") -> "Generator[bytes]":
+    # Newer than all that an install kept, and not in the future for a daemon whose clock lags a little.
+    mtime = int(time.time()) - 60
+    yield from scripts.kit_members(plan, kit=kit, mtime=mtime)
+    files: Iterator[bytes] = snapshot.tar(mtime=mtime) if snapshot is not None else iter([_END_OF_TAR])
+    yield from files
+
+
+def _ending(end: Exit, facts: dict[str, list[str]]) -> Ending:
+    if end.code is None:
+        return Ending.TIME_LIMIT
+    if end.out_of_memory:
+        return Ending.MEMORY_LIMIT
+    reached = (ending for name, ending in _LIMITS.items() if name in facts.get("limit", ()))
+    failed_build = end.code != 0 and facts.get("step", [""])[-1] == scripts.BUILD
+    return next(reached, Ending.BUILD_FAILED if failed_build else Ending.EXITED)
+
+
+def describe_limit(ending: Ending, limits: Limits) -> str:
+    """Empty for an ending that no limit caused."""
+    return {
+        Ending.TIME_LIMIT: f"the time limit of {limits.seconds} seconds",
+        Ending.MEMORY_LIMIT: f"the memory limit of {limits.memory_mb} MB",
+        Ending.PROCESS_LIMIT: f"the limit of {limits.pids} processes and threads",
+        Ending.DISK_LIMIT: f"the disk limit of {limits.disk_mb} MB",
+    }.get(ending, "")

@@ -1,0 +1,56 @@
+"""Untrusted bytes become bounded, redacted text."""
+
+import codecs
+from collections.abc import Callable
+
+from policy import Redactor
+
+_GAP_ROOM = 64
+
+
+def clean(text: str, redactor: Redactor, limit: int) -> str:
+    """Redacts before it cuts, so that a cut never leaves half a secret."""
+    text = redactor.redact(text.replace("\0", ""))
+    if len(text) <= limit:
+        return text
+    half = (limit - 5) // 2
+    return f"{text[:half]} ... {text[-half:]}"
+
+
+class OutputLog:
+    """Keeps the head and the tail of a stream, and passes its beginning on while it runs."""
+
+    def __init__(self, redactor: Redactor, limit: int, on_output: Callable[[str], None]) -> None:
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._redaction = redactor.stream()
+        self._limit = limit
+        self._on_output = on_output
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._size = 0
+        self._passed_on = 0
+
+    def feed(self, data: bytes) -> None:
+        self._keep(self._redaction.feed(self._decoder.decode(data).replace("\0", "")))
+
+    def pass_on(self) -> None:
+        """Called at intervals, so that a row of dots is one chunk."""
+        if fresh := self._head[self._passed_on :].decode(errors="ignore"):
+            self._on_output(fresh)
+        self._passed_on = len(self._head)
+
+    def finish(self) -> str:
+        self._keep(self._redaction.feed(self._decoder.decode(b"", final=True)) + self._redaction.finish())
+        self.pass_on()
+        if self._size <= self._limit:
+            return self._head.decode()
+        half = (self._limit - _GAP_ROOM) // 2
+        head, tail = self._head[:half].decode(errors="ignore"), self._tail[-half:].decode(errors="ignore")
+        return f"{head}\n[{self._size - 2 * half:,} bytes of output left out]\n{tail}"
+
+    def _keep(self, text: str) -> None:
+        data = text.encode()
+        self._size += len(data)
+        self._head += data[: self._limit - len(self._head)]
+        self._tail += data
+        del self._tail[: -self._limit]

@@ -1,0 +1,53 @@
+"""Real Docker for tests."""
+
+import os
+import tempfile
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+
+import docker
+import pytest
+
+from policy import Redactor
+from sandbox import Sandbox, SandboxSettings, SandboxUnavailableError, Watch
+from sandbox.hardening import INSTALLATION_LABEL
+
+
+@cache
+def sandbox_image():
+    """The default image's name, pulled or built first if need be. Skips without Docker, except in CI."""
+    # One folder for all test processes, so that they share the lock and build once.
+    data_dir = Path(tempfile.gettempdir()) / f"forgeai-test-image-{os.getuid()}"
+    with closing(Sandbox(SandboxSettings("tests", data_dir), Redactor())) as sandbox:
+        try:
+            return sandbox.ensure_image(Watch())
+        except SandboxUnavailableError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(str(error))
+
+
+def containers_of(installation):
+    with closing(docker.from_env()) as client:
+        return client.api.containers(all=True, filters=_labelled(installation))
+
+
+def volumes_of(installation):
+    with closing(docker.from_env()) as client:
+        return [volume["Name"] for volume in client.api.volumes(_labelled(installation))["Volumes"] or ()]
+
+
+def remove_installation(installation):
+    """Removes that installation's containers and volumes, and no others."""
+    with closing(docker.from_env()) as client:
+        for container in containers_of(installation):
+            with suppress(docker.errors.NotFound):
+                client.api.remove_container(container["Id"], force=True, v=True)
+        for volume in volumes_of(installation):
+            with suppress(docker.errors.NotFound):
+                client.api.remove_volume(volume)
+
+
+def _labelled(installation):
+    return {"label": f"{INSTALLATION_LABEL}={installation}"}
