@@ -15,6 +15,7 @@ from sandbox.workspace.local import local_repository_paths
 from sandbox.workspace.remotes import check_branch_name, default_branch, remote_head
 from sandbox.workspace.snapshot import Snapshot
 from sandbox.workspace.store import GitStore
+from sandbox.workspace.workspace import EditResult, Workspace
 
 __all__ = [
     "EXECUTABLE_MODE",
@@ -22,12 +23,14 @@ __all__ = [
     "SUBMODULE_MODE",
     "SYMLINK_MODE",
     "DeniedError",
+    "EditResult",
     "FileChange",
     "FileEdit",
     "GitStore",
     "Remote",
     "Snapshot",
     "TreeEntry",
+    "Workspace",
     "WorkspaceError",
     "check_branch_name",
     "default_branch",
