@@ -1,0 +1,71 @@
+"""Forgejo and Gitea, which share an API."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import httpx2
+
+from runs.forges.api import TIMEOUT_SECONDS, Answer, Api, Query, dig
+from runs.forges.hosted import HostedForge
+
+# The API ignores a `draft` field: only the title makes one.
+DRAFT_PREFIX = "WIP: "
+GLOB_PARTS = {"**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
+
+
+class ForgejoApi(Api):
+    page_size = {"limit": 50}
+    needed_rights = "write access to the repository, and the scopes write:repository and read:user"
+
+    def send(self, method: str, path: str, query: Query, body: object) -> Answer:
+        try:
+            response = httpx2.request(
+                method,
+                f"{self.account.api_url}{path}",
+                params=query,
+                json=body,
+                headers={"authorization": f"token {self.account.token}", "accept": "application/json"},
+                timeout=TIMEOUT_SECONDS,
+                follow_redirects=False,
+            )
+        except httpx2.HTTPError as error:
+            raise self.unreachable(error) from None
+        return Answer.parse(response.status_code, response.headers, response.content)
+
+
+class ForgejoForge(HostedForge):
+    pull_page = "pulls"
+    draft_remedy = "Ask the server's admin to add WIP: to WORK_IN_PROGRESS_PREFIXES, and resume."
+
+    def is_protected(self, branch: str) -> bool:
+        if (details := self.branch_details(branch)) is not None:
+            return self.api.field(details, "protected", bool)
+        # Only a repository's admins may read its rules.
+        rules = self.api.items(f"{self.path}/branch_protections", allow={403, 404})
+        return any(rule_covers(self.api.field(rule, "rule_name", str), branch) for rule in rules)
+
+    def pulls_of(self, branch: str) -> Iterator[Any]:
+        for pull in self.api.items(f"{self.path}/pulls", {"state": "all"}):
+            same_repository = dig(pull, "head", "repo_id") == dig(pull, "base", "repo_id")
+            # Once the branch is deleted, only the label still has its name.
+            if branch in (dig(pull, "head", "label"), dig(pull, "head", "ref")) and same_repository:
+                yield pull
+
+    def draft_fields(self, title: str) -> dict[str, object]:
+        return {"title": DRAFT_PREFIX + title.removeprefix(DRAFT_PREFIX)}
+
+
+def rule_covers(rule: str, branch: str) -> bool:
+    """A rule is a name in any case, or a glob in which only `**` crosses a slash."""
+    pattern, depth = "", 0
+    for part in re.findall(r"\*\*|\[[^\]]+\]|\\.|.", rule):
+        depth += (part == "{") - (part == "}")
+        if part.startswith("[") and len(part) > 1:
+            pattern += part.replace("[!", "[^", 1)
+        else:
+            pattern += "|" if part == "," and depth else GLOB_PARTS.get(part) or re.escape(part[-1])
+    try:
+        return rule.lower() == branch.lower() or re.fullmatch(pattern, branch) is not None
+    except re.error:
+        return False

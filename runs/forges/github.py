@@ -1,0 +1,75 @@
+"""GitHub and GitHub Enterprise Server, through PyGithub."""
+
+import ssl
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+import requests
+from github import Auth, Github
+
+from runs.forges.api import TIMEOUT_SECONDS, Answer, Api, Query, dig
+from runs.forges.hosted import HostedForge
+
+# Rules that keep direct pushes off a branch. Others, such as a ban on force pushes, often cover all branches.
+GUARDING_RULES = (
+    "creation",
+    "update",
+    "pull_request",
+    "merge_queue",
+    "required_status_checks",
+    "required_deployments",
+)
+
+
+class GitHubApi(Api):
+    page_size = {"per_page": 100}
+    needed_rights = "write access to the repository's contents and pull requests"
+
+    def send(self, method: str, path: str, query: Query, body: object) -> Answer:
+        # By default PyGithub repeats a POST after a 5xx, and sleeps until a rate limit is over.
+        client = Github(
+            auth=Auth.Token(self.account.token),
+            base_url=self.account.api_url,
+            timeout=TIMEOUT_SECONDS,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+            # The machine's authorities, which git trusts too, and not only those that requests ships.
+            verify=ssl.get_default_verify_paths().cafile or True,
+        )
+        try:
+            # PyGithub's objects would call the URLs that an answer names.
+            with client:
+                return Answer.parse(*client.requester.requestJson(method, path, dict(query), input=body))
+        except requests.RequestException as error:
+            raise self.unreachable(error) from None
+        except RuntimeError:
+            # How PyGithub refuses a redirect to another host. It follows others on its own connection.
+            raise self.redirected() from None
+
+
+class GitHubForge(HostedForge):
+    pull_page = "pull"
+    draft_remedy = "Move the repository to a plan with drafts and resume, or open the pull request yourself."
+
+    def is_protected(self, branch: str) -> bool:
+        details = self.branch_details(branch)
+        marked = details is not None and self.api.field(details, "protected", bool)
+        if marked and dig(details, "protection", "enabled") is not False:
+            return True
+        # Rulesets also cover branches that do not exist yet. Older servers and smaller plans have none.
+        path = f"{self.path}/rules/branches/{quote(branch)}"
+        rules = [dig(rule, "type") for rule in self.api.items(path, allow={403, 404})]
+        return any(rule in GUARDING_RULES for rule in rules) if rules else marked
+
+    def pulls_of(self, branch: str) -> Iterator[Any]:
+        # Without the owner, GitHub ignores the filter.
+        head = f"{self.name.partition('/')[0]}:{branch}"
+        for pull in self.api.items(f"{self.path}/pulls", {"state": "all", "head": head}):
+            same_repository = dig(pull, "head", "repo", "id") == dig(pull, "base", "repo", "id")
+            if dig(pull, "head", "ref") == branch and same_repository:
+                yield pull
+
+    def draft_fields(self, title: str) -> dict[str, object]:
+        return {"title": title, "draft": True}
