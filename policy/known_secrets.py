@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote, quote_plus
+from urllib.parse import unquote
 
 from policy.secret_patterns import Finding
 
@@ -14,6 +14,7 @@ MIN_SECRET_CHARS = 8  # shorter values, such as a local server's key "any", are 
 class KnownSecrets:
     def __init__(self, secrets: Iterable[str]) -> None:
         values = {secret.strip() for secret in secrets if len(secret.strip()) >= MIN_SECRET_CHARS}
+        self._values = values
         self._plain = {form for value in values for form in _plain_forms(value)}
         self._base64 = {form for value in values for form in _base64_forms(value)}
         # Line breaks can stretch base64 beyond its own length.
@@ -25,6 +26,11 @@ class KnownSecrets:
             while start >= 0:
                 yield Finding(start, start + len(form), "registered-secret", True)
                 start = text.find(form, start + 1)
+        unquoted = unquote(text).replace("+", " ") if self._values and re.search("[%+]", text) else ""
+        for value in self._values:
+            if value.replace("+", " ") in unquoted:
+                for match in re.finditer("".join(map(_quoted_or_not, value)), text):
+                    yield Finding(*match.span(), "registered-secret", True)
         unwrapped = _unwrap(text) if self._base64 else ""
         for form in self._base64:
             if form in unwrapped:
@@ -54,10 +60,13 @@ def _ends_inside(tail: str, forms: set[str]) -> bool:
 
 
 def _plain_forms(value: str) -> set[str]:
-    data = value.encode(errors="replace")
-    quoted = {quote(data), quote(data, safe=""), quote_plus(data)}
-    lower_hex = {re.sub(r"%[0-9A-F]{2}", lambda match: match[0].lower(), form) for form in quoted}
-    return {value, json.dumps(value)[1:-1], repr(value)[1:-1], *quoted, *lower_hex}
+    return {value, json.dumps(value)[1:-1], repr(value)[1:-1]}
+
+
+def _quoted_or_not(char: str) -> str:
+    """Programs differ in which characters of a URL they encode, and in the case of the digits."""
+    quoted = "".join(f"%{byte:02x}" for byte in char.encode(errors="replace"))
+    return f"(?:(?i:{quoted})|{'[ +]' if char == ' ' else re.escape(char)})"
 
 
 def _base64_forms(value: str) -> Iterator[str]:

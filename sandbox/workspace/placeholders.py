@@ -16,15 +16,18 @@ _SAME = r"(?:unchanged|omitted|truncated|elided|as before|as is|(?:remains?|stay
 _WHICH = r"(?:(?:the |all )?(?:rest|remainder)(?: of)?|existing|remaining|previous|original|other|unchanged)"
 _OPEN = r"[ (\[<]*"
 _CLOSE = r"(?:[ .)\]>*/}\u2026-]|here|for brevity)*$"
+# `...rest` and `[...other]` are JavaScript, so outside a comment the dots must be followed by words.
+_LEAD_IN = rf"(?:{_COMMENT}{_OPEN}{_ELLIPSIS}|{_OPEN}{_ELLIPSIS}(?=\w* [(\w])){_OPEN}"
 _PLACEHOLDERS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         # "... rest unchanged ...", "# ... existing code ..."
-        rf"{_COMMENT}?{_OPEN}{_ELLIPSIS}{_OPEN}(?:keep )?{_WHICH}\b(?:.*\b(?:{_THING}|{_SAME})\b|{_CLOSE})",
-        rf"{_COMMENT}?{_OPEN}{_ELLIPSIS}{_OPEN}(?:\w+ ){{0,3}}(?:{_SAME}|same as above){_CLOSE}",
+        rf"{_LEAD_IN}(?:keep )?{_WHICH}\b(?:[\w ]*\b(?:{_THING}|{_SAME})\b|{_CLOSE})",
+        rf"{_LEAD_IN}(?:\w+ ){{0,3}}(?:{_SAME}|same as above){_CLOSE}",
         # "// rest of the file remains the same", "# existing code ..."
         rf"(?:{_COMMENT}|[(\[]){_OPEN}(?:{_WHICH}|everything else) (?:\w+ ){{0,4}}{_SAME}{_CLOSE}",
-        rf"{_COMMENT}{_OPEN}(?:keep )?{_WHICH} (?:\w+ ){{0,2}}{_THING}(?: goes)? ?(?:{_ELLIPSIS}|here){_CLOSE}",
+        rf"{_COMMENT}{_OPEN}(?:keep )?{_WHICH} (?:\w+ ){{0,2}}{_THING}"
+        rf"(?: goes)? ?(?:{_ELLIPSIS}|here){_CLOSE}",
         rf"{_COMMENT}{_OPEN}(?:the )?rest of (?:the )?{_THING}{_CLOSE}",
     )
 )

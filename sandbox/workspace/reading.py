@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 
-from policy import printable_path
+from policy import Redactor, printable_path
 from sandbox.workspace.entries import EXECUTABLE_MODE, SUBMODULE_MODE, SYMLINK_MODE, TreeEntry
 from sandbox.workspace.errors import WorkspaceError
 from sandbox.workspace.text import decode, numbered, split_lines
@@ -22,7 +22,10 @@ def describe_file(path: str, data: bytes, offset: int, limit: int | None) -> str
     name = printable_path(path)
     if (file := decode(data)) is None:
         return f"{name} is a binary file of {len(data):,} bytes."
-    if not (lines := split_lines(file.text)):
+    text = file.text
+    if "PRIVATE KEY" in text:  # a part that starts inside a key could not be recognised afterwards
+        text = Redactor().redact(text)
+    if not (lines := split_lines(text)):
         return f"{name} is empty."
     first = max(offset, 1)
     if first > len(lines):
@@ -98,7 +101,8 @@ def _within(rows: list[str], max_chars: int) -> list[str]:
 
 def _note(entry: TreeEntry) -> str:
     executable = ", executable" if entry.mode == EXECUTABLE_MODE else ""
-    return _NOTES.get(entry.mode) or f"{entry.size:,} bytes{executable}"
+    size = "1 byte" if entry.size == 1 else f"{entry.size:,} bytes"
+    return _NOTES.get(entry.mode) or size + executable
 
 
 def _files(count: int) -> str:

@@ -39,7 +39,8 @@ def search(git: Git, tree: str, pattern: str, path: str) -> str:
     except GitError as error:
         if "-e option" not in error.stderr:
             raise _too_costly() from None
-        note = f"[Not a valid regular expression ({error.stderr.rpartition(': ')[2]}); searched as plain text.]\n"
+        fault = error.stderr.rpartition(": ")[2]
+        note = f"[Not a valid regular expression ({fault}); searched as plain text.]\n"
         output = _grep(git, tree, path, "-F", "-e", pattern)
     return note + _describe(output)
 

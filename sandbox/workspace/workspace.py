@@ -141,7 +141,7 @@ class Workspace:
         if path in view.folders:
             return EditResult(f"The folder {path} already exists.", ())
         return EditResult(
-            f"No need to create {path}: git keeps no empty folders, so it appears once you write a file in it.",
+            f"No need to create {path}: git keeps no empty folders. It appears once you write a file in it.",
             (),
         )
 
