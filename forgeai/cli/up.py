@@ -96,7 +96,7 @@ def worker() -> Child:
 
     def is_ready(pid: int) -> bool:
         try:
-            return any(row.name.startswith(f"{socket.gethostname()}:{pid}") for row in live_workers())
+            return any(row.name == f"{socket.gethostname()}:{pid}" for row in live_workers())
         except DatabaseError:
             return False
         finally:

@@ -14,6 +14,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.support.docker import remove_installation
+
 PASSWORD = "a long pass phrase for tests"
 READY = re.compile(r"ForgeAI is ready at (http://\S+)")
 # No key, token or ForgeAI setting of the person who runs the tests gets through.
@@ -212,8 +214,22 @@ class Installation:
         return self.query(statement)
 
     def remove_containers(self):
-        from tests.support.docker import remove_installation
-
-        if self.url:
+        # With a DOCKER_HOST of the test's own, the usual daemon was never used.
+        if self.url and "DOCKER_HOST" not in self.environment:
             for (key,) in self.installation_keys():
                 remove_installation(key)
+
+
+def refusal(done):
+    """The message of a command that was refused in good order."""
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    assert "forgeai: " in done.stderr, done.stderr
+    return done.stderr.partition("forgeai: ")[2]
+
+
+def environment_of(pid):
+    """As the operating system shows it, which is what the process was started with."""
+    if sys.platform == "linux":
+        return Path(f"/proc/{pid}/environ").read_text(errors="replace")
+    return subprocess.check_output(["ps", "-E", "-ww", "-o", "command=", "-p", str(pid)], text=True)
