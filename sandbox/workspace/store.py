@@ -71,6 +71,11 @@ class GitStore:
             return False
         return self.git.text("cat-file", "--batch-check=%(objecttype)", stdin=f"{id}\n".encode()) == "commit"
 
+    def is_ancestor(self, commit: str, descendant: str) -> bool:
+        if not self.has_commit(commit):
+            return False
+        return not self._read(descendant, "rev-list", "--max-count=1", commit, f"^{descendant}")
+
     def tree_of(self, commit: str) -> str:
         return self._read(commit, "rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from policy import Policy, UserError
+from policy import OutageError, Policy, UserError
 from sandbox.workspace import FILE_MODE, FileEdit, GitStore, Remote, Workspace, WorkspaceError, storage
 from sandbox.workspace.runner import Git, GitTimeoutError, OutputLimitError
 from tests.sandbox.workspace.helpers import propose
@@ -167,6 +167,14 @@ def test_workers_can_make_and_use_one_store_at_once(tmp_path):
 
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(work, range(6)))) == 1
+
+
+def test_fetches_take_turns(tmp_path, store, monkeypatch):
+    monkeypatch.setattr(storage, "TRANSFER_SECONDS", 0.1)
+    remote = Remote(str(make_repository(tmp_path / "source", {"a": "1"})))
+    with storage.fetch_turn(store.path), pytest.raises(OutageError, match="Another fetch"):
+        store.fetch(remote, "main")
+    assert store.has_commit(store.fetch(remote, "main"))
 
 
 def test_a_fetch_goes_on_after_a_killed_one_and_loses_no_runs_tree(tmp_path, store, monkeypatch):
