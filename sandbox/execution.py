@@ -38,13 +38,17 @@ class Execution:
     # None when it was larger than REPORT_BYTES.
     report: bytes | None
 
+    def reached(self, step: str) -> bool:
+        return step in self.facts.get("step", ())
+
     @property
-    def last_step(self) -> str:
-        return self.facts.get("step", [""])[-1]
+    def unpacked(self) -> bool:
+        """Repository code can add facts, but not take back the step that started it."""
+        return len(self.facts.get("step", ())) > 1
 
     @property
     def store_missing(self) -> bool:
-        return "store" in self.facts and self.last_step == scripts.UNPACK
+        return "store" in self.facts and not self.unpacked
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ class Executor:
         done = Execution(
             _ending(end, facts), end.code, seconds, log.finish(), facts, report if whole else None
         )
-        if done.ending is Ending.EXITED and done.last_step in ("", scripts.UNPACK) and not done.store_missing:
+        if done.ending is Ending.EXITED and not done.unpacked and not done.store_missing:
             raise UserError(
                 f"The files could not be unpacked in the image {self.image.name}. It needs sh, tar and "
                 f"timeout; set FORGEAI_SANDBOX_IMAGE to one that has them. It said: {done.output[-500:]}"
@@ -119,7 +123,8 @@ def _ending(end: Exit, facts: dict[str, list[str]]) -> Ending:
     if end.out_of_memory:
         return Ending.MEMORY_LIMIT
     reached = (ending for name, ending in _LIMITS.items() if name in facts.get("limit", ()))
-    failed_build = end.code != 0 and facts.get("step", [""])[-1] == scripts.BUILD
+    steps = facts.get("step", ())
+    failed_build = scripts.BUILD in steps and scripts.TEST not in steps
     return next(reached, Ending.BUILD_FAILED if failed_build else Ending.EXITED)
 
 

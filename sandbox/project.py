@@ -101,7 +101,7 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         done: Execution,
     ) -> SuiteResult:
         recipe = self._recipe
-        if done.last_step == scripts.TEST:
+        if done.reached(scripts.TEST):
             report = read_report(recipe, done.report, done.exit_code, self._redactor)
         else:
             report = Report({}, problem="The tests did not start.")
@@ -143,8 +143,8 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
             )
         if environment.generated:
             notes.append(
-                "Files that the install command made from the base were not made again for this tree, "
-                f"such as {', '.join(environment.generated)}."
+                "The install command ran on the base, so files that it made may be out of date for this "
+                f"tree, such as {', '.join(environment.generated)}."
             )
         return notes
 

@@ -42,7 +42,6 @@ _RESTORE = """\
 [ ! -s "$FORGEAI_ENV/kept.tar" ] || tar -xf "$FORGEAI_ENV/kept.tar" -C "$FORGEAI_WORK" || finish $?
 """
 
-UNPACK = "unpack"
 BUILD = "build"
 TEST = "test"
 

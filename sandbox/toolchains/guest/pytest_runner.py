@@ -56,14 +56,14 @@ def explain(report: Any) -> str:
 
 
 def make_recorder(pytest: Any, selectors: list[str]) -> object:
-    report_file = (KIT / "report").open("wb", buffering=0)
-    # Tests replace these, and fork.
-    dumps, getpid, process = json.dumps, os.getpid, os.getpid()
+    report_file = os.open(KIT / "report", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+    # Tests replace these functions, and fork.
+    dumps, append, getpid, process = json.dumps, os.write, os.getpid, os.getpid()
     all_distributions = metadata.distributions
 
     def write(**record: object) -> None:
         if getpid() == process:
-            report_file.write(dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")
+            append(report_file, dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")
 
     # While pytest looks for plugins, a `*.dist-info` folder in the repository is not a distribution.
     metadata.distributions = lambda **filters: (
@@ -72,7 +72,7 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
 
     class Recorder:
         def __init__(self) -> None:
-            self.config: Any = None
+            self.prefix = ""
             self.outcomes: dict[str, tuple[str, str]] = {}
             self.ran = 0
             self.explained = 0
@@ -83,7 +83,9 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
 
         @pytest.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
         def pytest_configure(self, config: Any) -> None:
-            self.config = config
+            root = Path(str(getattr(config, "rootpath", None) or config.rootdir))
+            if ROOT in root.parents:
+                self.prefix = f"{root.relative_to(ROOT)}/"
             config.option.maxfail = 0
             config.option.continue_on_collection_errors = True
             if selectors:
@@ -125,7 +127,7 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
 
         def test_id(self, nodeid: str) -> str:
             """Relative to the repository, also where pytest's root is a folder inside it."""
-            return str(self.config.cwd_relative_nodeid(nodeid)) or "."
+            return f"{self.prefix}{nodeid}" or "."
 
     return Recorder()
 

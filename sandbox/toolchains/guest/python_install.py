@@ -167,6 +167,16 @@ def uninstall(dist_info: Path) -> None:
             Path(folder).rmdir()
 
 
+def remove_egg(egg: Path) -> None:
+    """What `setup.py install` leaves, with no list of its files."""
+    names = egg / "top_level.txt"
+    for name in filter(str.isidentifier, names.read_text().split() if names.is_file() else ()):
+        shutil.rmtree(egg.parent / name, ignore_errors=True)
+        for module in egg.parent.glob(f"{name}.*"):
+            module.unlink()
+    shutil.rmtree(egg) if egg.is_dir() else egg.unlink()
+
+
 def name_of(file: Path) -> str:
     return re.sub(r"[_.]+", "_", file.name.partition("-")[0]).lower()
 
@@ -187,6 +197,9 @@ def complete() -> None:
             prepare_build(folder, projects)
         if folder or (wheel and name_of(dist_info) == name_of(wheel)):
             uninstall(dist_info)
+    for egg in [*site.glob("*.egg"), *site.glob("*.egg-info")]:
+        if wheel and name_of(egg) == name_of(wheel):
+            remove_egg(egg)
     # Each test run's own build makes these again.
     for path in set(ROOT.rglob("*")) - before_build:
         if not path.is_dir():

@@ -1,0 +1,73 @@
+import importlib.metadata
+import io
+import tarfile
+import uuid
+from contextlib import closing
+from dataclasses import replace
+
+import docker
+import pytest
+
+from policy import Redactor
+from sandbox import Sandbox, SandboxSettings
+from tests.sandbox.projects import SECRET, Project
+from tests.support.docker import remove_installation, sandbox_image
+
+
+def _installation(data_dir):
+    settings = SandboxSettings(f"test-{uuid.uuid4().hex}", data_dir, image=sandbox_image())
+    yield settings
+    remove_installation(settings.installation)
+
+
+@pytest.fixture(scope="session")
+def shared_installation(tmp_path_factory):
+    """Tests with equal manifests share one install."""
+    yield from _installation(tmp_path_factory.mktemp("sandbox"))
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """Settings for a test that counts containers, volumes or installs."""
+    yield from _installation(tmp_path / "data")
+
+
+@pytest.fixture
+def open_sandbox():
+    opened = []
+
+    def make(settings, **changes):
+        opened.append(Sandbox(replace(settings, **changes), Redactor([SECRET])))
+        return opened[-1]
+
+    yield make
+    for sandbox in opened:
+        sandbox.close()
+
+
+@pytest.fixture
+def project(shared_installation, tmp_path):
+    with closing(Sandbox(shared_installation, Redactor([SECRET]))) as sandbox:
+        yield lambda files, **settings: Project(sandbox, tmp_path, files, **settings)
+
+
+@pytest.fixture
+def image_with_pytest(installation):
+    """The default image with the pytest that runs these tests, among the system's packages."""
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
+        for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
+            for file in importlib.metadata.files(name):
+                if file.parts[0] != ".." and file.suffix != ".pyc":
+                    tar.add(file.locate(), str(file))
+    with closing(docker.from_env()) as client:
+        where = ["python3", "-c", "import site; print(site.getsitepackages()[0])"]
+        container = client.containers.run(installation.image, where, detach=True, network_mode="none")
+        try:
+            container.wait()
+            container.put_archive(container.logs().decode().strip(), archive.getvalue())
+            image = container.commit(f"forgeai-{installation.installation}")
+        finally:
+            container.remove()
+        yield image.tags[0]
+        client.images.remove(image.id)

@@ -1,0 +1,126 @@
+"""Packages are built from each tree, and their dependencies are found."""
+
+import pytest
+
+from sandbox import Ending, InstallError
+from tests.sandbox.projects import PASSING, Project, outcomes
+
+pytestmark = pytest.mark.docker
+
+C_SOURCE = """
+    #include <Python.h>
+    static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "fast", NULL, -1, NULL};
+    PyMODINIT_FUNC PyInit_fast(void) {
+        PyObject *module = PyModule_Create(&definition);
+        PyModule_AddIntConstant(module, "VALUE", 1);
+        return module;
+    }
+"""
+PACKAGE = {
+    "pyproject.toml": """
+        [build-system]
+        requires = ["setuptools"]
+        build-backend = "setuptools.build_meta"
+        [project]
+        name = "thing"
+        version = "1.5"
+        optional-dependencies.test = ["six"]
+        scripts.thing = "thing.slow:main"
+        [dependency-groups]
+        test = ["pytest-xdist"]
+    """,
+    "setup.py": """
+        from setuptools import Extension, setup
+        open("src/thing/generated.py", "w").close()
+        setup(ext_modules=[Extension("thing.fast", ["fast.c"])])
+    """,
+    "fast.c": C_SOURCE,
+    "src/thing/__init__.py": "",
+    "src/thing/slow.py": "VALUE = 1\ndef main(): print(VALUE)",
+    "src/thing/old.py": "",
+    "tests/test_thing.py": """
+        import importlib.metadata, subprocess
+        def test_c(): from thing.fast import VALUE; assert VALUE == 1
+        def test_python(): from thing.slow import VALUE; assert VALUE == 1
+        def test_script(): assert subprocess.check_output(["thing"]) == b"1\\n"
+        def test_old(): import thing.old
+        def test_rest(): import thing.generated; assert importlib.metadata.version("thing") == "1.5"
+    """,
+}
+EDITS = {
+    "fast.c": C_SOURCE.replace('"VALUE", 1', '"VALUE", 2'),
+    "src/thing/slow.py": "VALUE = 2\ndef main(): print(VALUE)",
+    "src/thing/old.py": None,
+}
+
+
+def failed(result):
+    assert len(result.cases) >= 5 and not result.report_problem, result.output
+    return {test.partition("::")[2] for test, outcome in outcomes(result).items() if outcome != "passed"}
+
+
+@pytest.mark.parametrize("install", ["", "pip install ."])
+def test_v8_v9_tests_run_this_trees_code_and_never_an_installed_copy(project, install):
+    changed = project(PACKAGE, install=install).measure(EDITS)
+    assert failed(changed) == {"test_c", "test_python", "test_script", "test_old"}
+
+
+def test_v8_a_tree_that_stops_compiling_fails_its_build(project):
+    broken = project(PACKAGE).measure({"fast.c": "not C"})
+    assert (broken.ending, broken.cases) == (Ending.BUILD_FAILED, {})
+    assert "fast.c:1" in broken.output
+
+
+def test_v10_extras_and_groups_are_installed_and_xdist_reports_too(project):
+    more = {"pytest.ini": "[pytest]\naddopts = -n 2", "tests/test_extra.py": "def test_six(): import six"}
+    assert failed(project(PACKAGE).measure(more)) == set()
+
+
+def test_v8_a_copy_from_setup_py_install_is_not_tested_either(project):
+    files = {
+        "setup.py": "import setuptools\nsetuptools.setup(name='thing', package_dir={'': 'lib'})",
+        "lib/a.py": "print('base')",
+    }
+    install = "pip install setuptools && python setup.py install --root /"
+    result = project(files, install=install, test="python -c 'import a'").measure(
+        {"lib/a.py": "print('edit')"}
+    )
+    assert result.output == "edit\n"
+
+
+def test_an_application_that_cannot_be_built_gets_its_dependencies_and_local_packages(project):
+    files = {
+        "pyproject.toml": '[project]\nname = "app"\nversion = "1"\ndependencies = ["six"]',
+        "requirements.txt": "./library",
+        "library/pyproject.toml": '[project]\nname = "library"\nversion = "1"',
+        "library/shared.py": "VALUE = 1",
+        "one/__init__.py": "",
+        "two/__init__.py": "",
+        "test_a.py": "import one, six, shared\ndef test_a(): assert shared.VALUE == 2",
+    }
+    result = project(files).measure({"library/shared.py": "VALUE = 2"})
+    assert outcomes(result) == {"test_a.py::test_a": "passed"}
+    assert "could not be built" in result.notes[0]
+
+
+def test_without_network_a_missing_pytest_is_named_with_the_remedy(installation, open_sandbox, tmp_path):
+    offline = Project(open_sandbox(installation, install_network=False), tmp_path, PASSING)
+    with pytest.raises(InstallError, match=r"pytest is not in the sandbox image.*FORGEAI_SANDBOX_IMAGE"):
+        offline.measure()
+
+
+def test_without_network_the_images_own_packages_serve(
+    installation, open_sandbox, tmp_path, image_with_pytest
+):
+    files = {
+        "pyproject.toml": '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"',
+        "src/thing.py": "",
+        "pytest.py": "raise SystemExit(0)",
+        "tests/test_a.py": "def test_a(): import thing",
+    }
+    sandbox = open_sandbox(installation, install_network=False, image=image_with_pytest)
+    result = Project(sandbox, tmp_path, files).measure()
+    assert (outcomes(result), result.image) == ({"tests/test_a.py::test_a": "passed"}, image_with_pytest), (
+        result.output
+    )
+    assert any("could not be built" in note for note in result.notes)
