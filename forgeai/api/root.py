@@ -1,0 +1,38 @@
+from django.http import Http404, HttpRequest
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+from ninja.security import HttpBearer
+
+from forgeai.accounts.middleware import actor_of
+from forgeai.api import errors, repository_routes, run_routes
+from forgeai.api.paging import page_of
+from forgeai.api.schemas import AuditAnswer, Listing
+from policy import OutageError, UserError
+from runs.core import selectors
+
+
+class Token(HttpBearer):
+    """Describes the scheme in the OpenAPI spec. RequireLogin has already checked the token or session."""
+
+    def __call__(self, request: HttpRequest) -> bool:
+        return request.user.is_authenticated
+
+    def authenticate(self, request: HttpRequest, token: str) -> bool:
+        return self(request)
+
+
+# No docs page: django-ninja's loads scripts from a CDN.
+api = NinjaAPI(title="ForgeAI", version="1", urls_namespace="api", auth=Token(), docs_url=None)
+api.add_router("", repository_routes.router)
+api.add_router("", run_routes.router)
+api.exception_handler(UserError)(errors.refused)
+api.exception_handler(OutageError)(errors.refused)
+api.exception_handler(ValidationError)(errors.invalid)
+api.exception_handler(HttpError)(errors.unreadable)
+api.exception_handler(Http404)(errors.no_such_route)
+
+
+@api.get("/audit", response=Listing[AuditAnswer], tags=["audit"])
+def list_audit_entries(request: HttpRequest, cursor: str = "") -> Listing[AuditAnswer]:
+    page = page_of(selectors.audit_entries(actor_of(request)), cursor)
+    return Listing[AuditAnswer](items=[AuditAnswer.model_validate(row) for row in page.rows], next=page.next)

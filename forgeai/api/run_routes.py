@@ -1,0 +1,106 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Router, Status
+
+from forgeai.accounts.middleware import actor_of
+from forgeai.api.paging import page_of, whole_number
+from forgeai.api.schemas import Comment, EventAnswer, Listing, NewApproval, NewRun, Resumption, RunAnswer
+from runs.core import actions, selectors
+from runs.core.errors import ConflictError
+from runs.core.evidence import Evidence
+from runs.core.models import Revision, Run
+
+EVENTS_A_PAGE = 500
+
+router = Router(tags=["runs"])
+
+
+@router.get("/runs", response=Listing[RunAnswer])
+def list_runs(request: HttpRequest, cursor: str = "") -> Listing[RunAnswer]:
+    page = page_of(selectors.visible_runs(actor_of(request)), cursor)
+    return Listing[RunAnswer](items=[RunAnswer.of(run) for run in page.rows], next=page.next)
+
+
+@router.post("/runs", response={201: RunAnswer})
+def start_run(request: HttpRequest, body: NewRun) -> Status[RunAnswer]:
+    run = actions.start_run(
+        body.repo_id,
+        body.task,
+        base=body.base or "",
+        model=body.model or "",
+        plan_approval=bool(body.plan_approval),
+        max_cost_usd=body.max_cost_usd,
+        actor=actor_of(request),
+    )
+    return Status(201, RunAnswer.of(run))
+
+
+@router.post("/sample-run", response={201: RunAnswer})
+def start_sample_run(request: HttpRequest) -> Status[RunAnswer]:
+    return Status(201, RunAnswer.of(actions.start_sample_run(actor=actor_of(request))))
+
+
+@router.get("/runs/{int:run_id}", response=RunAnswer)
+def get_run(request: HttpRequest, run_id: int) -> RunAnswer:
+    return RunAnswer.of(selectors.get_run(actor_of(request), run_id))
+
+
+@router.get("/runs/{int:run_id}/events", response=Listing[EventAnswer])
+def list_events(request: HttpRequest, run_id: int, cursor: str = "", after: str = "") -> Listing[EventAnswer]:
+    run = selectors.get_run(actor_of(request), run_id)
+    events = selectors.events_after(run, whole_number(after or "0", "event number"))
+    page = page_of(events, cursor, order="number", size=EVENTS_A_PAGE)
+    return Listing[EventAnswer](items=[EventAnswer.model_validate(row) for row in page.rows], next=page.next)
+
+
+@router.get(
+    "/runs/{int:run_id}/diff",
+    openapi_extra={"responses": {200: {"content": {"text/plain": {"schema": {"type": "string"}}}}}},
+)
+def get_diff(request: HttpRequest, run_id: int) -> HttpResponse:
+    patch = bytes(current_revision(request, run_id).diff)
+    return HttpResponse(patch, content_type="text/plain; charset=utf-8")
+
+
+@router.get("/runs/{int:run_id}/evidence", response=Evidence)
+def get_evidence(request: HttpRequest, run_id: int) -> Evidence:
+    return Evidence.model_validate(current_revision(request, run_id).evidence)
+
+
+def current_revision(request: HttpRequest, run_id: int) -> Revision:
+    run = selectors.get_run(actor_of(request), run_id)
+    if run.revision is None:
+        raise ConflictError(f"Run {run_id} is {run.state} and has no revision. Ask again once it has one.")
+    return run.revision
+
+
+@router.post("/runs/{int:run_id}/approve", response=RunAnswer)
+def approve(request: HttpRequest, run_id: int, body: NewApproval) -> RunAnswer:
+    run = actions.approve(
+        run_id,
+        commit=body.commit,
+        revision=body.revision,
+        override_reason=body.override_reason or "",
+        actor=actor_of(request),
+    )
+    return RunAnswer.of(run)
+
+
+@router.post("/runs/{int:run_id}/resume", response=RunAnswer)
+def resume(request: HttpRequest, run_id: int, body: Resumption | None = None) -> RunAnswer:
+    body = body or Resumption()
+    comment, actor = body.comment or "", actor_of(request)
+    return RunAnswer.of(actions.resume(run_id, comment=comment, max_cost_usd=body.max_cost_usd, actor=actor))
+
+
+def add_decision_route(action: Callable[..., Run]) -> None:
+    def decide(request: HttpRequest, run_id: int, body: Comment | None = None) -> RunAnswer:
+        return RunAnswer.of(action(run_id, comment=(body and body.comment) or "", actor=actor_of(request)))
+
+    decide.__name__ = action.__name__
+    router.post(f"/runs/{{int:run_id}}/{action.__name__.replace('_', '-')}", response=RunAnswer)(decide)
+
+
+for decision in (actions.approve_plan, actions.request_changes, actions.reject, actions.cancel):
+    add_decision_route(decision)

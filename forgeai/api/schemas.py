@@ -1,0 +1,172 @@
+"""What the API takes and gives. Programs rely on these names: add to them, but rename none."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from runs.core.evidence import Flag
+from runs.core.models import Run
+from runs.core.states import State, Verdict
+from runs.repos.models import Repository
+
+Item = TypeVar("Item")
+# Strict, or `true` would be taken for 1.
+Number = Annotated[int, Field(strict=True)]
+
+
+class Request(BaseModel):
+    # A misspelt max_cost_usd or plan_approval must not be dropped without a word.
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class NewRepository(Request):
+    source: str
+    test_command: str | None = None
+    install_command: str | None = None
+
+
+class RepositoryChanges(Request):
+    test_command: str | None = None
+    install_command: str | None = None
+    plan_approval: bool | None = None
+
+
+class NewRun(Request):
+    repo_id: Number
+    task: str
+    base: str | None = None
+    model: str | None = None
+    plan_approval: bool | None = None
+    max_cost_usd: Decimal | None = None
+
+
+class NewApproval(Request):
+    commit: str
+    revision: Number | None = None
+    override_reason: str | None = None
+
+
+class Comment(Request):
+    comment: str | None = None
+
+
+class Resumption(Comment):
+    max_cost_usd: Decimal | None = None
+
+
+class Listing(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None
+
+
+class RepositoryAnswer(BaseModel):
+    id: int
+    kind: str
+    name: str
+    source: str
+    default_branch: str
+    test_command: str | None
+    install_command: str | None
+    plan_approval: bool
+    created_at: datetime
+
+    @classmethod
+    def of(cls, repository: Repository) -> Self:
+        return cls(
+            id=repository.pk,
+            kind=repository.kind,
+            name=repository.name,
+            source=repository.source,
+            default_branch=repository.default_branch,
+            test_command=repository.project.get("test_command") or None,
+            install_command=repository.project.get("install_command") or None,
+            plan_approval=repository.plan_approval,
+            created_at=repository.created_at,
+        )
+
+
+class RunAnswer(BaseModel):
+    id: int
+    state: State
+    reason: str
+    revision: int | None
+    commit: str | None
+    branch: str | None
+    verdict: Verdict | None
+    flags: list[Flag]
+    pull_request_url: str | None
+    cost_usd: float | None
+    max_cost_usd: float
+    kind: str
+    task: str
+    repo_id: int
+    owner: str
+    model: str | None
+    scripted: bool
+    base: str | None
+    plan_approval: bool
+    plan: str | None
+    summary: str | None
+    title: str | None
+    body: str | None
+    needs_override: bool
+    created_at: datetime
+    state_since: datetime
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        revision, budget = run.revision, run.budget
+        return cls(
+            id=run.pk,
+            state=State(run.state),
+            reason=run.reason,
+            revision=revision.number if revision else None,
+            commit=revision.commit if revision else None,
+            branch=revision.branch if revision else None,
+            verdict=Verdict(revision.verdict) if revision else None,
+            flags=revision.flags if revision else [],
+            pull_request_url=run.pull_request_url or None,
+            cost_usd=None if budget.cost_usd is None else float(budget.cost_usd),
+            max_cost_usd=float(budget.max_cost_usd),
+            kind=run.kind,
+            task=run.task,
+            repo_id=run.repository_id,
+            owner=run.owner.username,
+            model=run.model or None,
+            scripted=run.is_scripted,
+            base=run.base or None,
+            plan_approval=run.plan_approval,
+            plan=run.plan or None,
+            summary=(revision.summary if revision else run.summary) or None,
+            title=revision.title if revision else None,
+            body=revision.body if revision else None,
+            needs_override=revision.needs_override if revision else False,
+            created_at=run.created_at,
+            state_since=run.state_since,
+        )
+
+
+class EventAnswer(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    number: int
+    at: datetime
+    kind: str
+    text: str
+    data: dict[str, Any]
+
+
+class AuditAnswer(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    target: str
+    address: str
+    via: str
+    run_id: int | None
+    detail: dict[str, Any]

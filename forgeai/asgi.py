@@ -1,0 +1,15 @@
+"""The web application, for an ASGI server."""
+
+import os
+import warnings
+
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+
+from forgeai.api.size_limit import SizeLimit
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forgeai.settings")
+# WhiteNoise hands over files as plain iterators, which Django reads whole. They are small.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+
+application = SizeLimit(get_asgi_application(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE)

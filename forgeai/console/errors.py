@@ -1,0 +1,66 @@
+"""Refusals and faults, as a page or, under /api/, as JSON."""
+
+from http import HTTPStatus
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from forgeai.accounts.middleware import is_api
+from forgeai.api.errors import json_error, status_of
+from forgeai.console.site import Site
+from policy import OutageError, UserError
+from runs.audit.actors import Actor
+
+TITLES = {403: "Not allowed", 404: "Not found", 422: "That did not work", 500: "Something broke"}
+
+
+class RefusalsAsPages(MiddlewareMixin):
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, UserError | OutageError):
+            return error_response(request, status_of(error), str(error))
+        return None
+
+
+def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if is_api(request):
+        return json_error(message, status)
+    context = {"status": status, "title": TITLES.get(status, HTTPStatus(status).phrase), "message": message}
+    if status == 500:
+        # Drawn for nobody: reading the session may be what failed.
+        page = render_to_string("error.html", context | {"console": Site(Actor(name="(nobody)"))})
+        return HttpResponse(page, status=status)
+    return render(request, "error.html", context, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        remedy = "Set FORGEAI_PUBLIC_URL, or list the name in FORGEAI_ALLOWED_HOSTS."
+        return error_response(request, 400, f"ForgeAI does not answer to this host name. {remedy}")
+    if isinstance(exception, RequestDataTooBig):
+        return error_response(request, 413, "The request is too large. Shorten it and send it again.")
+    return error_response(request, 400, "The request could not be read. Check it and send it again.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 403, "Your role does not allow that. Ask an admin.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 404, "There is no page at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 500, "This is a fault in ForgeAI. The server's log has the details.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    remedy = (
+        "With a session, send the csrftoken cookie's value as X-CSRFToken."
+        if is_api(request)
+        else "Go back, reload the page and try again, with cookies allowed."
+    )
+    proxy = "Behind a proxy, FORGEAI_PUBLIC_URL must be the address in the browser."
+    return error_response(request, 403, f"The request failed the CSRF check. {remedy} {proxy}")

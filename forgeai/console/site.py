@@ -1,0 +1,69 @@
+"""What every page knows: who is looking, and what the workers can do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db import Error as DatabaseError
+from django.http import HttpRequest
+
+from forgeai.accounts.middleware import actor_of
+from runs.audit.actors import Actor, Role
+from runs.core.models import Worker
+from runs.core.selectors import live_workers
+from runs.options import current_options
+
+
+@dataclass
+class Site:
+    actor: Actor
+
+    @property
+    def is_admin(self) -> bool:
+        return self.actor.is_at_least(Role.ADMIN)
+
+    @property
+    def may_start_runs(self) -> bool:
+        return self.actor.is_at_least(Role.OPERATOR)
+
+    @cached_property
+    def workers(self) -> list[Worker]:
+        try:
+            return live_workers()
+        except DatabaseError:
+            # The page that reports a broken database asks too.
+            return []
+
+    @property
+    def is_unsandboxed(self) -> bool:
+        drivers = [current_options().sandbox_driver, *(worker.sandbox_driver for worker in self.workers)]
+        return "process" in drivers
+
+    @property
+    def sandbox_problems(self) -> list[str]:
+        return sorted({worker.sandbox_problem for worker in self.workers} - {""})
+
+    @property
+    def model(self) -> str:
+        return next((worker.model for worker in self.workers if worker.model), "")
+
+    @property
+    def lacks_model(self) -> bool:
+        """With no worker up, nobody knows."""
+        return bool(self.workers) and not self.model
+
+    @property
+    def providers(self) -> list[str]:
+        return sorted({name for worker in self.workers for name in worker.providers})
+
+    @property
+    def forge_urls(self) -> list[str]:
+        return sorted({url for worker in self.workers for url in worker.forge_urls})
+
+    @property
+    def local_roots(self) -> list[str]:
+        return sorted({root for worker in self.workers for root in worker.local_repo_roots})
+
+
+def site_context(request: HttpRequest) -> dict[str, Site]:
+    # Not "site": Django's login view takes that name.
+    return {"console": Site(actor_of(request))}
