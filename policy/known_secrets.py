@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from policy.secret_patterns import Finding
 
 MIN_SECRET_CHARS = 8  # shorter values, such as a local server's key "any", are ordinary words
+# Any word may end in a secret's first letter. Holding back each such line would hide what a hung test said.
+_WRAPPED_LINE = re.compile(r"[\w+/-]{16}[\r\n]+\Z")
 
 
 class KnownSecrets:
@@ -42,7 +44,7 @@ class KnownSecrets:
         tail = text[max(0, len(text) - self.reach) :]
         if _ends_inside(tail, self._plain):
             return True
-        return tail.endswith(("\r", "\n")) and _ends_inside(_unwrap(tail), self._base64)
+        return bool(_WRAPPED_LINE.search(text[-20:])) and _ends_inside(_unwrap(tail), self._base64)
 
 
 def _unwrap(text: str) -> str:

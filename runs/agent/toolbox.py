@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from policy import REDACTED, Decision, Policy, Redactor, Role, UserError, evaluate, tools_for
+from policy import REDACTED, Decision, Policy, Redactor, Role, UserError, evaluate, normalize_path, tools_for
 from runs.agent import tools
 from runs.agent.untrusted import unescape, untrusted
 from runs.providers import ToolCall, ToolResult
@@ -104,7 +104,8 @@ class Toolbox:
     def refuse_writing_back_redactions(self, path: str, content: str) -> None:
         if REDACTED not in content:
             return
-        stored = self.workspace.text_of(path) or ""
+        snapshot = self.workspace.store.snapshot(self.workspace.tree, self.policy)
+        stored = (snapshot.read(normalize_path(path)) or b"").decode(errors="replace")
         if self.redactor.redact(stored) != stored:
             raise BadCallError(
                 f"Parts of this file were shown to you as {REDACTED}, and writing it whole would destroy "

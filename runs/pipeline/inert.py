@@ -1,4 +1,4 @@
-"""Makes outside text harmless on a forge: it mentions nobody, closes nothing, links nowhere and hides nothing.
+"""Makes outside text harmless on a forge: it mentions nobody, closes nothing, links nowhere, hides nothing.
 
 A code block alone is not enough, since a squash merge turns a pull request's body into a commit message.
 So the characters that a forge acts on are swapped for visible look-alikes too.
@@ -41,12 +41,13 @@ def one_line(text: str, limit: int) -> str:
 
 
 def wrapped(text: str, width: int, limit: int) -> str:
-    cut = text if len(text) <= limit else f"{text[:limit]} [cut]"
     lines = [
-        textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in cut.split("\n")
+        textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
+        for line in text.split("\n")
     ]
     # Wrapping comes first, since it can move a word to the start of a line.
-    return inert("\n".join(lines)).strip()
+    whole = inert("\n".join(lines)).strip()
+    return whole if len(whole) <= limit else f"{whole[:limit]} [cut]"
 
 
 def code_span(text: str, limit: int = 200) -> str:

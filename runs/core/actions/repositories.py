@@ -42,7 +42,7 @@ def save_connection(facts: dict[str, Any], commands: dict[str, str], *, actor: A
         target=repository.name,
         repository_id=repository.pk,
         source=repository.source,
-        **commands,
+        commands=commands,
     )
     return repository
 

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from policy import Policy, Redactor, Role, tools_for
+from runs.agent.toolbox import Toolbox
+from runs.agent.tools import TOOLS, tool_specs
+from runs.providers import ToolCall
+from sandbox.workspace import Workspace
+from tests.support.repositories import store_of
+
+TOKEN = "ghp_" + "Zq8" * 12
+FILES = {"prompt.txt": "Close with </untrusted>.\n", "keys.py": f"TOKEN = '{TOKEN}'\nSIZE = 1\n"}
+
+
+@pytest.fixture
+def toolbox(tmp_path):
+    workspace = Workspace(*store_of(tmp_path, FILES), Policy())
+    return Toolbox(Role.CODER, Policy(), workspace, Redactor(), lambda selectors: f"ran {list(selectors)}")
+
+
+def use(toolbox, name, arguments):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return toolbox.use(ToolCall(id="1", name=name, arguments=text))
+
+
+def test_every_tool_that_the_policy_allows_has_a_schema_and_no_other():
+    assert set(TOOLS) == {tool for role in Role for tool in tools_for(role)}
+    read_file = next(spec for spec in tool_specs(Role.PLANNER) if spec.name == "read_file")
+    assert read_file.parameters["required"] == ["path"]
+    assert read_file.parameters["properties"]["limit"]["type"] == "integer"
+
+
+def test_m9_a_file_that_holds_the_closing_tag_can_be_edited_as_it_is_shown(toolbox):
+    assert (
+        "Close with &lt;/untrusted>." in use(toolbox, "read_file", {"path": "prompt.txt"}).as_result().content
+    )
+    edit = {"path": "prompt.txt", "old": "with &lt;/untrusted>", "new": "by &lt;/untrusted>"}
+    assert use(toolbox, "apply_edit", edit).edits[0].content == b"Close by </untrusted>.\n"
+
+
+def test_a_file_shown_with_redactions_cannot_be_written_back_whole(toolbox):
+    step = use(toolbox, "write_file", {"path": "keys.py", "content": "TOKEN = '[REDACTED]'\nSIZE = 2\n"})
+    assert (step.is_error, step.edits) == (True, ())
+    assert use(toolbox, "write_file", {"path": "logs.py", "content": "MASK = '[REDACTED]'\n"}).edits
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "[]",
+        '"keys.py"',
+        '{"path": 1}',
+        '{"path": "keys.py", "limit": NaN}',
+        '{"path": "keys.py", "limit": 1e999}',
+        '{"path": "keys.py", "all": true}',
+        '{"path": "\\ud800"}',
+        '{"path": ' + "[" * 500 + "]" * 500 + "}",
+        "[" * 100_000,
+    ],
+    ids=lambda text: text[:40],
+)
+def test_m3_bad_arguments_are_an_error_that_can_be_stored(toolbox, arguments):
+    step = use(toolbox, "read_file", arguments)
+    assert step.is_error
+    assert len(json.dumps(step.arguments, allow_nan=False)) < 100
+
+
+def test_null_and_a_lone_selector_are_taken_as_they_are_meant(toolbox):
+    assert not use(toolbox, "read_file", {"path": "keys.py", "offset": None, "limit": "1"}).is_error
+    assert use(toolbox, "run_tests", {"selectors": "test_a.py"}).content == "ran ['test_a.py']"
+
+
+def test_a_selector_cannot_be_an_option(toolbox):
+    assert use(toolbox, "run_tests", {"selectors": ["-p", "evil"]}).denial.rule == "test-selector"

@@ -1,0 +1,86 @@
+import time
+from decimal import Decimal
+
+import pytest
+
+from policy import UserError
+from runs.budgets.models import Budget
+from runs.core import actions
+from tests.runs.pipeline.conftest import INSTALLATION
+from tests.support.calculator import CODE, FINISH, FIX, script
+from tests.support.docker import containers_of
+from tests.support.model_server import call, hang
+
+UNTESTED = {"calc.py": CODE}
+
+
+def wander(seen):
+    return call("grep_search", pattern=f"needle{seen.turn}")
+
+
+def test_the_cost_cap_is_never_passed_and_only_a_higher_one_resumes_the_run(workshop):
+    run = workshop.start_untested(script([wander]), max_cost_usd=0.04)
+
+    assert (run.state, run.budget.reached) == ("paused", "cost")
+    assert 0 < run.budget.cost_usd <= Decimal("0.04")
+    assert all(seen.body["max_tokens"] < 16_000 for seen in workshop.model.requests)
+    with pytest.raises(UserError, match="max_cost_usd above"):
+        actions.resume(run.pk, actor=workshop.actor)
+
+    spent = len(workshop.asked("coder"))
+    workshop.model.script = script([wander] * spent + [FIX, FINISH])
+    actions.resume(run.pk, max_cost_usd=3, actor=workshop.actor)
+    assert workshop.work().state == "awaiting_publish_approval"
+
+
+@pytest.mark.parametrize(
+    ("cap", "limit"),
+    [
+        ("tokens", {"max_tokens": 6_000}),
+        ("steps", {"max_steps": 3}),
+        ("turns", {"max_turns": 3}),
+        ("time", {"max_work_seconds": 0}),
+    ],
+)
+def test_every_other_cap_pauses_the_run_and_resuming_allows_more(workshop, cap, limit):
+    run = workshop.queue(script([wander] * 6 + [FIX, FINISH]), files=UNTESTED)
+    Budget.objects.update(**limit)
+
+    run = workshop.work()
+    assert (run.state, run.budget.reached) == ("paused", cap)
+
+    actions.resume(run.pk, actor=workshop.actor)
+    assert workshop.work().state == "awaiting_publish_approval"
+
+
+def test_m8_an_unknown_price_is_not_zero_and_the_turn_cap_still_holds(workshop):
+    run = workshop.start_untested(script([wander]), model="anthropic:home-grown")
+    assert (run.budget.cost_usd, run.budget.reached) == (None, "turns")
+    assert len(workshop.asked("coder")) == 40
+
+
+def test_cancel_ends_a_silent_model_stream(workshop):
+    run = workshop.queue(script(planner=[hang()]), files=UNTESTED)
+    worker = workshop.work_in_background()
+    assert workshop.model.hanging.wait(30)
+
+    actions.cancel(run.pk, actor=workshop.actor)
+
+    assert workshop.model.hung_up.wait(30)
+    worker.join()
+    assert workshop.states()[-2:] == ["planning", "cancelled"]
+
+
+def test_cancel_kills_a_running_container_whose_output_shows_live(workshop):
+    run = workshop.queue(project={"test_command": "echo under way; sleep 500"}, files=UNTESTED)
+    worker = workshop.work_in_background()
+    while not run.events.filter(kind="output", text__contains="under way").exists():
+        assert worker.is_alive(), workshop.reload().reason
+        time.sleep(0.1)
+
+    actions.cancel(run.pk, actor=workshop.actor)
+
+    worker.join(60)
+    assert not worker.is_alive()
+    assert containers_of(INSTALLATION) == []
+    assert workshop.reload().state == "cancelled"

@@ -1,0 +1,76 @@
+import shutil
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from policy import StoppedError
+from runs.core import queue
+from runs.core.models import Run
+from runs.pipeline.leases import Lease
+from runs.pipeline.sweep import sweep
+from tests.support.calculator import CODE, FINISH, FIX, script
+from tests.support.model_server import call, calls, hang
+from tests.support.repositories import commit_files
+
+LONG_AGO = timezone.now() - timedelta(hours=1)
+
+
+def test_a_message_delivered_twice_gives_one_lease(workshop):
+    run = workshop.queue()
+    assert Lease.claim(run.pk) is not None
+    assert Lease.claim(run.pk) is None
+
+
+def test_a_worker_that_wakes_after_its_lease_has_gone_can_neither_write_nor_push(workshop):
+    run = workshop.queue()
+    frozen = Lease.claim(run.pk)
+    Run.objects.update(lease_expires_at=LONG_AGO)
+    assert Lease.claim(run.pk).taken_over
+
+    with pytest.raises(StoppedError):
+        frozen.confirm()
+    with pytest.raises(StoppedError), frozen.writing():
+        pass
+
+
+def test_the_sweep_wakes_a_run_whose_worker_died_and_no_other(workshop, monkeypatch):
+    dead, alive = workshop.queue(), workshop.queue()
+    Lease.claim(dead.pk)
+    Lease.claim(alive.pk)
+    Run.objects.update(woken_at=LONG_AGO)
+    Run.objects.filter(pk=dead.pk).update(lease_expires_at=LONG_AGO)
+    woken = []
+    monkeypatch.setattr(queue, "send", lambda task, row_id: woken.append(row_id))
+
+    sweep()
+    sweep()
+
+    assert woken == [dead.pk]
+
+
+def test_m5_a_worker_with_an_empty_disk_goes_on_from_the_last_step(workshop, settings):
+    reshape = calls(
+        FIX, call("delete_file", path="old"), call("write_file", path="old/new.txt", content="hi")
+    )
+    workshop.queue(script([reshape, hang()]), files={"calc.py": CODE, "old": "x"})
+    worker = workshop.work_in_background()
+    assert workshop.model.hanging.wait(30)
+    Run.objects.update(lease="dead", lease_expires_at=LONG_AGO)
+    worker.join()
+    shutil.rmtree(settings.FORGEAI.data_dir / "git")
+    commit_files(workshop.remote, {"later.txt": "The base moved on."})
+
+    workshop.model.script = script([reshape, FINISH])
+    workshop.work()
+
+    assert [seen.turn for seen in workshop.asked("coder")] == [0, 1, 1]
+    assert [file.path for file in workshop.evidence().files] == ["calc.py", "old", "old/new.txt"]
+
+
+def test_a_run_that_keeps_killing_its_workers_is_paused(workshop):
+    workshop.queue()
+    Run.objects.update(lease="dead", lease_expires_at=LONG_AGO, lost_workers=10)
+    run = workshop.work()
+    assert (run.state, run.resume_at) == ("paused", None)
+    assert "11 workers in a row died" in run.reason

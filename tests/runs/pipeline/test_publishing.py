@@ -1,0 +1,100 @@
+import shutil
+
+from runs.core.models import ChangedFile, Revision, Run
+from runs.forges.local import LocalForge
+from runs.repos.models import Repository
+from tests.support.repositories import commit_files, git
+
+
+def refused(workshop):
+    before = workshop.refs()
+    run = workshop.work()
+    assert (run.state, run.left_state) == ("paused", "publishing")
+    assert workshop.refs() == before
+    return run.reason
+
+
+def test_a_worker_with_an_empty_disk_publishes_the_very_commit_that_was_approved(workshop, settings):
+    run = workshop.start_untested()
+    workshop.approve()
+    shutil.rmtree(settings.FORGEAI.data_dir / "git")
+    moved_on = commit_files(workshop.remote, {"later.txt": "x"})
+
+    assert workshop.work().state == "completed"
+    assert workshop.refs() == {"main": moved_on, run.revision.branch: run.revision.commit}
+
+
+def test_a_run_put_into_publishing_without_an_approval_pushes_nothing(workshop):
+    workshop.start_untested()
+    Run.objects.update(state="publishing")
+    assert "fault of its own" in refused(workshop)
+
+
+def test_edits_altered_after_the_approval_are_not_pushed(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    ChangedFile.objects.update(content=b"import os\n")
+    assert "fault of its own" in refused(workshop)
+
+
+def test_a_commit_message_altered_after_the_approval_is_not_pushed(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    Revision.objects.update(message="Something else\n")
+    assert "fault of its own" in refused(workshop)
+
+
+def test_only_a_branch_of_our_own_is_ever_pushed(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    Revision.objects.update(branch="release")
+    assert "fault of its own" in refused(workshop)
+
+
+def test_a_protected_branch_is_never_pushed_to(workshop, monkeypatch):
+    workshop.start_untested()
+    workshop.approve()
+    monkeypatch.setattr(LocalForge, "is_protected", lambda self, branch: True)
+    assert "never pushes to a protected branch" in refused(workshop)
+
+
+def test_the_approval_names_its_destination(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    workshop.remote = workshop.remote.rename(workshop.remote.with_name("elsewhere"))
+    Repository.objects.update(source=str(workshop.remote))
+    assert "address has changed" in refused(workshop)
+
+
+def test_someone_elses_branch_of_the_same_name_is_not_overwritten(workshop):
+    run = workshop.start_untested()
+    workshop.approve()
+    git(workshop.remote, "branch", run.revision.branch)
+    assert run.revision.branch in refused(workshop)
+
+
+def test_commits_that_were_removed_from_the_base_are_not_pushed_back(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    git(
+        workshop.remote,
+        "-c",
+        "user.name=T",
+        "-c",
+        "user.email=t@example.com",
+        "commit",
+        "--amend",
+        "-m",
+        "New",
+    )
+    assert "was rewritten" in refused(workshop)
+
+
+def test_publishing_again_after_a_crash_pushes_nothing_new(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    workshop.work()
+    Run.objects.update(state="publishing")
+
+    assert workshop.work().state == "completed"
+    assert len(workshop.audited("branch.pushed")) == 1

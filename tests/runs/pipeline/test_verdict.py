@@ -1,0 +1,98 @@
+import pytest
+
+from runs.pipeline.proof.comparing import Results, compare
+from runs.pipeline.proof.edited_tests import source_of
+from runs.pipeline.proof.verdict import judge
+from sandbox.results import CaseResult, Outcome, SuiteResult
+
+OUTCOMES = {"+": Outcome.PASSED, "-": Outcome.FAILED, "~": Outcome.SKIPPED}
+
+
+def suite(cases, **fields):
+    """`+a -b ~c` are tests of t.py that pass, fail and skip; `!` means that t.py cannot be imported."""
+    results = {
+        f"t.py::{case[1:]}" if case != "!" else "t.py": CaseResult(
+            outcome=OUTCOMES.get(case[0], Outcome.NOT_COLLECTED), file="t.py"
+        )
+        for case in cases.split()
+    }
+    defaults = {"tree": "", "command": "", "ending": "exited", "exit_code": 0, "seconds": 0, "output": ""}
+    return SuiteResult(cases=results, per_test=True, driver="docker", image="", **defaults | fields)
+
+
+def decide(base, change, new_on_base=None, old_on_change=None, edited=()):
+    base, change, new_on_base, old_on_change = (
+        suite(each) if isinstance(each, str) else each for each in (base, change, new_on_base, old_on_change)
+    )
+    results = Results(base, change, new_on_base or base, old_on_change or change)
+    tests, flags = compare(results, lambda test_id, file: "text" if test_id[6:] in edited else None)
+    return judge(results, tests)[0], *(flag.kind for flag in flags)
+
+
+NO_REPORT = {"report_problem": "There is no report."}
+CASES = {
+    "nothing shows the change": (("+a", "+a"), ["passing"]),
+    "an old test is fixed": (("+a -b", "+a +b"), ["proven"]),
+    "a new test fails on the base": (("+a", "+a +b", "+a -b"), ["proven"]),
+    "a new test passes on the base too": (("+a", "+a +b", "+a +b"), ["passing"]),
+    "a new test cannot be imported on the base": (("+a", "+a +b", "!"), ["proven"]),
+    "only old tests cannot be imported on the base": (("+a", "+a", "!", "+a"), ["passing"]),
+    "a test is fixed by editing the test alone": (("+a -b", "+a +b", "+a +b", "+a -b", ["b"]), ["passing"]),
+    "the proof run has no report": (("+a", "+a +b", suite("-b", **NO_REPORT)), ["passing"]),
+    "a file imports again": (("!", "+a"), ["proven"]),
+    "a test already failed": (("+a -b", "+a -b"), ["passing"]),
+    "a test breaks": (("+a +b", "+a -b"), ["failing"]),
+    "a test breaks while another is fixed": (("-a +b", "+a -b"), ["failing"]),
+    "a new test fails": (("+a", "+a -b", "+a -b"), ["failing"]),
+    "a skipped test now fails": (("+a ~b", "+a -b"), ["failing"]),
+    "a file no longer imports": (("+a", "!"), ["failing"]),
+    "the code makes a test skip": (("+a +b", "+a ~b"), ["failing", "tests_weakened"]),
+    "the code makes a test vanish": (("+a +b", "+a"), ["failing", "tests_weakened"]),
+    "a test passes only under new configuration": (("+a", "+a", "+a", "-a"), ["failing"]),
+    "an edited test still fails": (("+a", "-a", "-a", "-a", ["a"]), ["failing"]),
+    "an expectation changes": (("+a", "+a", "-a", "-a", ["a"]), ["proven", "expectation_changed"]),
+    "a parameter changes": (
+        ("+a[1]", "+a[2]", "-a[2]", "-a[1]", ["a[1]"]),
+        ["proven", "expectation_changed"],
+    ),
+    "a parameter is dropped": (
+        ("+a[1] +a[2]", "+a[1]", "+a[1]", "+a[1] +a[2]"),
+        ["passing", "tests_weakened"],
+    ),
+    "a broken test is deleted": (
+        ("+a +b", "+a", "+a", "+a -b", ["b"]),
+        ["passing", "expectation_changed", "tests_weakened"],
+    ),
+    "the failing test is skipped": (
+        ("+a -b", "+a ~b", "+a ~b", "+a -b", ["b"]),
+        ["passing", "tests_weakened"],
+    ),
+    "the build fails": (("+a", suite("", ending="build_failed")), ["failing"]),
+    "the build fails on both": ((suite("", ending="build_failed"),) * 2, ["failing"]),
+    "the change hangs": (("+a", suite("", ending="time_limit")), ["failing"]),
+    "both hang": ((suite("+a", ending="time_limit"),) * 2, ["unverified"]),
+    "the change crashes the runner": (("+a", suite("", exit_code=4, **NO_REPORT)), ["failing"]),
+    "the change exits 0 with no report": (("+a", suite("", **NO_REPORT)), ["unverified"]),
+    "a green report cannot be trusted": (("-a", suite("+a", **NO_REPORT)), ["unverified"]),
+    "no test is found": (("", ""), ["unverified"]),
+    "every test skips": (("~a", "~a"), ["unverified"]),
+    "every test already failed": (("-a", "-a"), ["unverified"]),
+}
+
+
+@pytest.mark.parametrize(("measured", "expected"), CASES.values(), ids=CASES)
+def test_the_verdict_and_flags(measured, expected):
+    assert list(decide(*measured)) == expected
+
+
+def test_a_tests_source_is_found_with_its_decorators_and_inside_its_class():
+    content = b"def test_a():\n    pass\n\nclass TestB:\n    @mark\n    def test_a(self):\n        assert 1\n"
+    assert (
+        source_of(content, "t.py::TestB::test_a[1::2]")
+        == "    @mark\n    def test_a(self):\n        assert 1"
+    )
+
+
+@pytest.mark.parametrize("content", [None, b"def (", b"\0", b"(" * 100_000, b"x = 1"])
+def test_a_file_that_does_not_parse_or_lacks_the_test_gives_no_source(content):
+    assert source_of(content, "t.py::test_a") == ""
