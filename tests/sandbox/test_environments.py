@@ -97,7 +97,7 @@ def test_a_changes_manifest_is_never_installed_and_the_result_says_so(project):
 
 def test_tests_get_generated_files_but_not_deleted_ones(project):
     files = {"code": "one", "old/gone": "x"}
-    commands = {"install": "cp code generated", "test": "find . -mindepth 1 | sort; cat code generated"}
+    commands = {"install": "cp cod* generated", "test": "find . -mindepth 1 | sort; cat code generated"}
     result = project(files, **commands).measure({"code": "two", "old/gone": None})
     assert result.output == "./code\n./generated\ntwoone"
     assert any("out of date" in note and "generated" in note for note in result.notes)

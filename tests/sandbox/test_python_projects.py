@@ -88,6 +88,13 @@ def test_v8_a_copy_from_setup_py_install_is_not_tested_either(project):
     assert result.output == "edit\n"
 
 
+def test_v8_a_copy_in_a_venv_of_the_commands_own_is_refused(project):
+    files = {"pyproject.toml": '[project]\nname = "a"\nversion = "1"', "a.py": ""}
+    install = "python -m venv --without-pip .venv && pip --python .venv/bin/python install ."
+    with pytest.raises(InstallError, match="pip install -e"):
+        project(files, install=install, test=".venv/bin/python -c 'import a'").installs()
+
+
 def test_an_application_that_cannot_be_built_gets_its_dependencies_and_local_packages(project):
     files = {
         "pyproject.toml": '[project]\nname = "app"\nversion = "1"\ndependencies = ["six"]',

@@ -181,7 +181,18 @@ def name_of(file: Path) -> str:
     return re.sub(r"[_.]+", "_", file.name.partition("-")[0]).lower()
 
 
+def refuse_copies_elsewhere() -> None:
+    """Only our own venv gets each tree's build, so a copy in another would hide every change."""
+    for dist_info in ROOT.glob("*/lib/python*/site-packages/*.dist-info"):
+        if local_folder(dist_info) and '"editable"' not in (dist_info / "direct_url.json").read_text():
+            give_up(
+                "The install command copies the project into a venv of its own, where tests would never see "
+                "a change. Use `pip install -e`, or install into the venv that is already active."
+            )
+
+
 def complete() -> None:
+    refuse_copies_elsewhere()
     projects: list[dict[str, Any]] = []
     before_build = set(ROOT.rglob("*"))
     wheel = prepare_root(projects)
