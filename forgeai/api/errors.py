@@ -35,13 +35,14 @@ def invalid(request: HttpRequest, error: ValidationError) -> JsonResponse:
     return json_error(" ".join(faults), 422)
 
 
-def unreadable(request: HttpRequest, error: HttpError) -> JsonResponse:
-    detail = "The body is not valid JSON. Send a JSON object." if error.status_code == 400 else str(error)
-    return json_error(detail, error.status_code)
+def unreadable(request: HttpRequest, error: Exception) -> JsonResponse:
+    if isinstance(error, HttpError) and error.status_code != 400:
+        return json_error(str(error), error.status_code)
+    return json_error("The body is not valid JSON. Send a JSON object.", 400)
 
 
 @csrf_exempt
-def no_such_route(request: HttpRequest, error: Exception | None = None) -> JsonResponse:
+def no_such_route(request: HttpRequest) -> JsonResponse:
     return json_error("There is no such route. /api/v1/openapi.json lists them; none ends in a slash.", 404)
 
 

@@ -1,4 +1,4 @@
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest, RawPostDataException
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
@@ -29,7 +29,7 @@ api.exception_handler(UserError)(errors.refused)
 api.exception_handler(OutageError)(errors.refused)
 api.exception_handler(ValidationError)(errors.invalid)
 api.exception_handler(HttpError)(errors.unreadable)
-api.exception_handler(Http404)(errors.no_such_route)
+api.exception_handler(RawPostDataException)(errors.unreadable)
 
 
 @api.get("/audit", response=Listing[AuditAnswer], tags=["audit"])

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from forgeai.accounts.middleware import is_api
-from forgeai.api.errors import json_error, status_of
+from forgeai.api.errors import json_error, no_such_route, status_of
 from forgeai.console.site import Site
 from policy import OutageError, UserError
 from runs.audit.actors import Actor
@@ -49,6 +49,8 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if is_api(request):
+        return no_such_route(request)
     return error_response(request, 404, "There is no page at this address.")
 
 
