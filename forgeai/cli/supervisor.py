@@ -15,12 +15,16 @@ from policy import UserError
 POLL_SECONDS = 0.1
 
 
+class BrokenChildError(Exception):
+    """The child runs, but waiting will not make it ready. The message completes "The worker ..."."""
+
+
 @dataclass(frozen=True)
 class Patience:
     first_delay: float = 0.5
     longest_delay: float = 30
     failed_starts: int = 5
-    ready_seconds: float = 180
+    ready_seconds: float = 120
     # A child that has run for this long starts again from the first delay.
     settled_seconds: float = 60
     stop_seconds: float = STOP_SECONDS
@@ -31,7 +35,7 @@ class Child:
     name: str
     command: Sequence[str]
     environment: Mapping[str, str] = field(repr=False)
-    # Is given the process id.
+    # Is given the process id. May raise BrokenChildError.
     is_ready: Callable[[int], bool]
     descriptors: tuple[int, ...] = ()
 
@@ -73,9 +77,12 @@ class Supervisor:
             ending = f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
             self.plan_restart(child, ending, age)
         elif not child.ready:
-            child.ready = child.is_ready(child.process.pid)
-            if not child.ready and age > self.patience.ready_seconds:
-                self.plan_restart(child, f"was not ready after {self.patience.ready_seconds:g} s", age)
+            try:
+                child.ready = child.is_ready(child.process.pid)
+                if not child.ready and age > self.patience.ready_seconds:
+                    raise BrokenChildError(f"was not ready after {self.patience.ready_seconds:g} s")
+            except BrokenChildError as error:
+                self.plan_restart(child, str(error), age)
 
     def start(self, child: Child, lifeline: int) -> None:
         child.starts_at = time.monotonic()

@@ -20,7 +20,7 @@ from forgeai.cli.startup import (
     warn,
     warn_of_process_driver,
 )
-from forgeai.cli.supervisor import Child, Supervisor
+from forgeai.cli.supervisor import BrokenChildError, Child, Supervisor
 from forgeai.config import Config
 from forgeai.data_dir import prepare_data_dir, sole_use
 from policy import OutageError, StoppedError, UserError
@@ -83,9 +83,12 @@ def web_server(listener: socket.socket, host: str) -> Child:
         with closing(HTTPConnection(own_address(listener), listener.getsockname()[1], timeout=1)) as client:
             try:
                 client.request("GET", "/healthz", headers={"Host": "localhost"})
-                return client.getresponse().status == 200
+                status = client.getresponse().status
             except (OSError, HTTPException):
                 return False
+        if status != 200:
+            raise BrokenChildError(f"answered /healthz with status {status}")
+        return True
 
     command = forgeai_command("serve", f"--host={host}", f"--listener-fd={listener.fileno()}")
     return Child("web server", command, web_environment(os.environ), is_ready, (listener.fileno(),))

@@ -106,3 +106,11 @@ def test_a_worker_ignores_the_current_folder_and_another_projects_celery(migrate
     migrated.wait_for_output("worker ready")
     wait_until(lambda: migrated.query("SELECT name FROM core_worker"), "the worker's row")
     assert migrated.stop() == 0
+
+
+def test_the_exposure_check_allows_the_process_driver_on_loopback_alone(every_address):
+    config = load_config({"FORGEAI_SANDBOX_DRIVER": "process"})
+    with listen("localhost", 0) as loopback:
+        check_exposure(config, loopback, "localhost")
+    with pytest.raises(UserError, match="FORGEAI_SANDBOX_DRIVER"):
+        check_exposure(config, every_address, "0.0.0.0")

@@ -1,6 +1,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -8,8 +9,10 @@ import time
 import pytest
 
 from forgeai.cli.supervisor import Child, Patience, Supervisor
+from forgeai.cli.up import web_server
 from policy import UserError
 from tests.support.installation import processes, wait_until
+from tests.support.loopback_server import CannedServer
 
 QUICK = Patience(first_delay=0.01, longest_delay=0.04, stop_seconds=0.2)
 
@@ -34,6 +37,13 @@ def test_a_child_that_keeps_dying_at_start_is_given_up_after_growing_delays(caps
 def test_a_child_that_never_gets_ready_is_given_up():
     with pytest.raises(UserError, match="was not ready"):
         supervise(shell("sleep 30"), Patience(first_delay=0.01, failed_starts=2, ready_seconds=0.05))
+
+
+def test_a_web_server_that_answers_with_errors_is_not_waited_for():
+    with CannedServer(500) as broken, socket.socket(fileno=os.dup(broken._listener.fileno())) as listener:
+        child = shell("sleep 30", web_server(listener, "127.0.0.1").is_ready)
+        with pytest.raises(UserError, match="answered /healthz with status 500"):
+            supervise(child)
 
 
 def test_a_child_that_was_ready_is_always_restarted_and_announced_once():
