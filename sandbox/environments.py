@@ -91,7 +91,7 @@ class Installer:
                 watch,
                 store=store,
                 store_writable=True,
-                network=self.settings.install_network,
+                network="bridge" if self.settings.install_network else "",
             )
             if done.exit_code != 0:
                 raise InstallError(self._explain(done), done.output)

@@ -67,13 +67,14 @@ class Executor:
         *,
         store: str = "",
         store_writable: bool = False,
-        network: bool = False,
+        network: str = "",
+        parent_store: str = "",
     ) -> Execution:
         watch.raise_if_stopped()
         # A name that no repository can have guessed.
         kit = f".kit-{uuid.uuid4().hex}"
         script = scripts.render(plan, kit=kit, restore=bool(store) and not store_writable)
-        job = Job(script, self.image, limits, self.run, store, store_writable, network)
+        job = Job(script, self.image, limits, self.run, store, store_writable, network, parent_store)
         log = OutputLog(self.redactor, limits.output_bytes, watch.on_output)
         answer = bytearray()
 

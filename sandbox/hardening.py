@@ -3,6 +3,7 @@
 from typing import Any
 
 from sandbox.drivers.base import Job
+from sandbox.settings import SandboxSettings
 
 INSTALLATION_LABEL = "forgeai.installation"
 RUN_LABEL = "forgeai.run"
@@ -11,6 +12,7 @@ RUN_LABEL = "forgeai.run"
 USER_ID = 65534
 WORK = "/forgeai/work"
 STORE_MOUNT = "/forgeai/store"
+PARENT_MOUNT = "/forgeai/parent"
 # A new volume belongs to root, so jobs get a folder inside it.
 STORE_FOLDER = "env"
 # The worker kills a job at its limit. The container ends itself a little later, should the worker be dead.
@@ -22,7 +24,7 @@ def labels(installation: str, run: str) -> dict[str, str]:
     return {INSTALLATION_LABEL: installation, RUN_LABEL: run}
 
 
-def container_config(job: Job, *, installation: str, daemon_cpus: int) -> dict[str, Any]:
+def container_config(job: Job, settings: SandboxSettings, *, daemon_cpus: int) -> dict[str, Any]:
     """The whole body of the Engine API's create call, so that the client's own config adds nothing."""
     expiry = job.limits.seconds + EXPIRY_GRACE_SECONDS
     return {
@@ -35,12 +37,13 @@ def container_config(job: Job, *, installation: str, daemon_cpus: int) -> dict[s
         "Env": [
             f"FORGEAI_WORK={WORK}",
             f"FORGEAI_ENV={STORE_MOUNT}/{STORE_FOLDER}",
+            f"FORGEAI_PARENT={PARENT_MOUNT}/{STORE_FOLDER}",
             "FORGEAI_CONFINED=1",
             "USER=nobody",
             "LOGNAME=nobody",
             "LANG=C.UTF-8",
         ],
-        "Labels": labels(installation, job.run),
+        "Labels": labels(settings.installation, job.run),
         "Healthcheck": {"Test": ["NONE"]},
         "AttachStdin": True,
         "AttachStdout": True,
@@ -55,8 +58,9 @@ def _host_config(job: Job, daemon_cpus: int) -> dict[str, Any]:
     limits = job.limits
     scratch = f"rw,exec,nosuid,nodev,size={limits.disk_mb}m"
     store = {"Type": "volume", "Source": job.store, "Target": STORE_MOUNT, "ReadOnly": not job.store_writable}
+    parent = {"Type": "volume", "Source": job.parent_store, "Target": PARENT_MOUNT, "ReadOnly": True}
     return {
-        "NetworkMode": "bridge" if job.network else "none",
+        "NetworkMode": job.network or "none",
         "CapDrop": ["ALL"],
         "SecurityOpt": ["no-new-privileges"],
         "ReadonlyRootfs": True,
@@ -75,7 +79,7 @@ def _host_config(job: Job, daemon_cpus: int) -> dict[str, Any]:
             "/tmp": f"{scratch},mode=1777",
             "/var/tmp": f"{scratch},mode=1777",
         },
-        "Mounts": [store] if job.store else [],
+        "Mounts": [mount for mount in (store, parent) if mount["Source"]],
         # Output leaves by the attached stream alone: a log would be unbounded and unredacted.
         "LogConfig": {"Type": "none"},
     }

@@ -85,7 +85,12 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
             watch.raise_if_stopped()
         try:
             if (prepared := self._prepared) is None:
-                executor = Executor(self._driver, self._redactor, self._driver.ensure_image(watch), self._run)
+                executor = Executor(
+                    self._driver,
+                    self._redactor,
+                    self._driver.ensure_image(watch, self._recipe.image),
+                    self._run,
+                )
                 installer = Installer(self._settings, executor, self._recipe, self._base, self._repository)
                 prepared = self._prepared = executor, installer.ensure(watch)
             return prepared

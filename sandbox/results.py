@@ -1,8 +1,13 @@
 """What one run of a project's tests measured."""
 
+from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    from sandbox.workspace import FileEdit
 
 
 class Outcome(StrEnum):
@@ -53,3 +58,34 @@ class SuiteResult(BaseModel):
     image: str
     # Sentences for the reviewer, such as what was not installed and why.
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    """One shell command in the project's environment. The output is untrusted, bounded and redacted."""
+
+    ending: Ending
+    exit_code: int | None
+    seconds: float
+    output: str
+    # Files that it made, changed or deleted. Untrusted: the caller must put each to the policy.
+    edits: tuple["FileEdit", ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class DependencyChange(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    # The installed versions. Empty where it is absent.
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class DependencyUpdate:
+    """What it takes to install a change's own dependencies."""
+
+    # Tracked lock files, brought up to date. Untrusted: the caller must put each to the policy.
+    edits: tuple["FileEdit", ...] = ()
+    changes: tuple[DependencyChange, ...] = ()

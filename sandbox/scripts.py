@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 # Builtins alone read the counters, since a job that has hit its process limit cannot start a program.
 _PREAMBLE = """\
 exec 3>&1 1>&2
-export HOME="$FORGEAI_WORK/home" FORGEAI_KIT="$FORGEAI_WORK/kit" FORGEAI_PROJECT="$FORGEAI_WORK/project"
+export HOME="$FORGEAI_WORK/home" FORGEAI_KIT="$FORGEAI_WORK/kit" FORGEAI_ROOT="$FORGEAI_WORK/project"
 say() { printf '%s\\n' "$*" >&3; }
 counter() {
   [ -r "/sys/fs/cgroup/$2" ] || return 0
@@ -35,7 +35,7 @@ finish() {
 }
 step() { say step "$1"; sh -c "$2" </dev/null 3>&- || finish $?; }
 say step unpack
-mkdir -p "$HOME" "$FORGEAI_PROJECT" && cd "$FORGEAI_PROJECT" || finish $?
+mkdir -p "$HOME" "$FORGEAI_ROOT" && cd "$FORGEAI_ROOT" || finish $?
 """
 _RESTORE = """\
 [ -f "$FORGEAI_ENV/kept.tar" ] || { say store missing; finish 1; }
@@ -62,6 +62,10 @@ class Plan:
     files: Mapping[str, bytes] = field(default_factory=dict)
     # Values are expanded by the shell, between double quotes. Never put outside text here.
     variables: Mapping[str, str] = field(default_factory=dict)
+    # Taken as they are, and set after `variables`.
+    values: Mapping[str, str] = field(default_factory=dict)
+    # `$FORGEAI_PROJECT`, where the steps run, as a path from the repository's root, `$FORGEAI_ROOT`.
+    folder: str = ""
 
 
 def render(plan: Plan, *, kit: str, restore: bool) -> str:
@@ -70,7 +74,10 @@ def render(plan: Plan, *, kit: str, restore: bool) -> str:
         _PREAMBLE,
         _RESTORE if restore else "",
         f'tar -xf - && mv {kit} "$FORGEAI_KIT" || finish $?',
+        f'export FORGEAI_PROJECT="$FORGEAI_ROOT"{shlex.quote(f"/{plan.folder}") if plan.folder else ""}',
+        'mkdir -p "$FORGEAI_PROJECT" && cd "$FORGEAI_PROJECT" || finish $?',
         *(f'export {name}="{value}"' for name, value in plan.variables.items()),
+        *(f"export {name}={shlex.quote(value)}" for name, value in plan.values.items()),
         *(f"step {step.name} {shlex.quote(step.command)}" for step in plan.steps),
         "finish 0",
     ]

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from policy import UserError, normalize_path
+
+ImageName = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=500, pattern=r"^([A-Za-z0-9][A-Za-z0-9_.:/@-]*)?$"),
+]
+VariableName = Annotated[str, StringConstraints(max_length=200, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Command = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8192, pattern=r"^[^\x00]*$")]
 
 
@@ -45,11 +52,68 @@ class Limits(BaseModel):
         return self.model_copy(update={**sizes, "seconds": self.install_seconds})
 
 
+class ImageNeed(BaseModel):
+    """Which image a project needs."""
+
+    model_config = ConfigDict(frozen=True)
+
+    # An admin's choice, which wins.
+    name: str = ""
+    # python, node, go, rust, postgresql or redis. Empty where any image will do.
+    language: str = ""
+    # The versions that the project asks for, as a PEP 440 specifier such as ">=3.12", and in which file.
+    versions: str = ""
+    asked_in: str = ""
+
+
+ANY_IMAGE = ImageNeed()
+
+
+class Service(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["postgresql", "redis"]
+    # Empty for the default image.
+    image: ImageName = ""
+
+
 class ProjectSettings(BaseModel):
-    """An admin's settings for one repository. Commands are shell text; an empty one is detected."""
+    """An admin's settings for one project. Commands are shell text; an empty one is detected."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     test_command: Command = ""
     install_command: Command = ""
+    # Runs before the tests, in their container. If it fails, the tree does not build.
+    build_command: Command = ""
+    # Runs in a fresh container of its own.
+    lint_command: Command = ""
+    image: ImageName = ""
+    # Where in the repository the project is, and its commands run. Empty for the root.
+    folder: str = Field(default="", max_length=500)
+    # Plain values, which repository code can read: never a secret.
+    environment: dict[VariableName, Command] = Field(default_factory=dict, max_length=100)
+    services: tuple[Service, ...] = Field(default=(), max_length=2)
     limits: Limits = Limits()
+
+    @field_validator("folder")
+    @classmethod
+    def check_folder(cls, folder: str) -> str:
+        try:
+            return normalize_path(folder.strip() or ".")
+        except UserError as error:
+            raise ValueError(str(error)) from None
+
+    @field_validator("environment")
+    @classmethod
+    def check_environment(cls, environment: dict[str, str]) -> dict[str, str]:
+        if ours := [name for name in environment if name.startswith("FORGEAI_") or name in ("HOME", "PATH")]:
+            raise ValueError(f"the sandbox itself sets {ours[0]}; set it in the command instead")
+        return environment
+
+    @field_validator("services")
+    @classmethod
+    def check_services(cls, services: tuple[Service, ...]) -> tuple[Service, ...]:
+        if len({service.kind for service in services}) < len(services):
+            raise ValueError("each kind of service can be listed once")
+        return services

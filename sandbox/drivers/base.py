@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from sandbox.settings import Limits
+from sandbox.drivers.surroundings import Surroundings
+from sandbox.settings import ANY_IMAGE, ImageNeed, Limits
 from sandbox.watch import POLL_SECONDS, Watch
 
 
@@ -29,7 +30,10 @@ class Job:
     run: str
     store: str = ""
     store_writable: bool = False
-    network: bool = False
+    # From `Access.network`. Empty for none.
+    network: str = ""
+    # A second store, read-only in `$FORGEAI_PARENT`, to copy from.
+    parent_store: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,12 +82,15 @@ class Driver(Protocol):
     @property
     def stores(self) -> Stores: ...
 
+    @property
+    def surroundings(self) -> Surroundings: ...
+
     def describe(self) -> str:
         """Raises SandboxUnavailableError when no job could run."""
 
     def find_image(self) -> Image | None: ...
 
-    def ensure_image(self, watch: Watch) -> Image: ...
+    def ensure_image(self, watch: Watch, need: ImageNeed = ANY_IMAGE) -> Image: ...
 
     def run(self, job: Job, streams: Streams) -> Exit: ...
 

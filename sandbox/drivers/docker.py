@@ -15,9 +15,10 @@ from sandbox.drivers import images
 from sandbox.drivers.attachment import Attachment
 from sandbox.drivers.base import Clock, Exit, Image, Job, Streams
 from sandbox.drivers.connection import Connection
+from sandbox.drivers.docker_surroundings import DockerSurroundings
 from sandbox.drivers.volumes import Volumes
 from sandbox.errors import SandboxUnavailableError
-from sandbox.settings import SandboxSettings
+from sandbox.settings import ANY_IMAGE, ImageNeed, SandboxSettings
 from sandbox.watch import Watch
 
 _KILLED = 137
@@ -32,6 +33,7 @@ class DockerDriver:
         self._settings = settings
         self._connection = Connection()
         self.stores = Volumes(self._connection, settings.installation)
+        self.surroundings = DockerSurroundings(self._connection, settings)
         # Containers that may exist, and those of them that `close` has taken from their jobs.
         self._started: set[str] = set()
         self._closed: set[str] = set()
@@ -44,9 +46,9 @@ class DockerDriver:
         with self._connection.api() as api:
             return images.find_image(api, self._settings)
 
-    def ensure_image(self, watch: Watch) -> Image:
+    def ensure_image(self, watch: Watch, need: ImageNeed = ANY_IMAGE) -> Image:
         with self._connection.api() as api:
-            return images.ensure_image(api, self._settings, watch)
+            return images.ensure_image(api, self._settings, watch, need)
 
     def run(self, job: Job, streams: Streams) -> Exit:
         # Named here, so that it can be removed even if the answer to `create` never arrives.
@@ -93,9 +95,7 @@ class DockerDriver:
             return int(api.info()["NCPU"])
 
     def _run(self, api: APIClient, container: str, job: Job, streams: Streams) -> Exit:
-        config = hardening.container_config(
-            job, installation=self._settings.installation, daemon_cpus=self._daemon_cpus
-        )
+        config = hardening.container_config(job, self._settings, daemon_cpus=self._daemon_cpus)
         api.create_container_from_config(config, container)  # type: ignore[no-untyped-call]
         if job.store_writable:
             api.put_archive(container, hardening.STORE_MOUNT, _store_folder())

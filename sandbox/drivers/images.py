@@ -4,6 +4,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from policy.errors import UserError
 from sandbox.drivers import debian
 from sandbox.drivers.base import Image
 from sandbox.locks import exclusive
-from sandbox.settings import SandboxSettings
+from sandbox.settings import ANY_IMAGE, ImageNeed, SandboxSettings
 from sandbox.watch import POLL_SECONDS, Watch
 
 OFFICIAL_IMAGE = "python:3.13-bookworm"
@@ -39,7 +40,10 @@ def find_image(api: APIClient, settings: SandboxSettings) -> Image | None:
     return None
 
 
-def ensure_image(api: APIClient, settings: SandboxSettings, watch: Watch) -> Image:
+def ensure_image(
+    api: APIClient, settings: SandboxSettings, watch: Watch, need: ImageNeed = ANY_IMAGE
+) -> Image:
+    settings = replace(settings, image=need.name or settings.image)
     if image := find_image(api, settings):
         return image
     with exclusive(settings.data_dir, "image", watch, waiting="Waiting for the sandbox image."):

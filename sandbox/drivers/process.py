@@ -17,7 +17,8 @@ from pathlib import Path
 
 from policy.errors import StoppedError
 from sandbox.drivers.base import Clock, Exit, Feeder, Image, Job, Published, Streams
-from sandbox.settings import SandboxSettings
+from sandbox.drivers.surroundings import HostSurroundings
+from sandbox.settings import ANY_IMAGE, ImageNeed, SandboxSettings
 from sandbox.watch import POLL_SECONDS, Watch
 
 WARNING = (
@@ -65,6 +66,7 @@ class ProcessDriver:
 
     def __init__(self, settings: SandboxSettings) -> None:
         self.stores = Folders(settings.data_dir.absolute() / "sandbox" / "environments")
+        self.surroundings = HostSurroundings()
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def describe(self) -> str:
@@ -73,7 +75,7 @@ class ProcessDriver:
     def find_image(self) -> Image:
         return Image("host", hashlib.sha256(f"{sys.version} {_search_path()}".encode()).hexdigest())
 
-    def ensure_image(self, watch: Watch) -> Image:
+    def ensure_image(self, watch: Watch, need: ImageNeed = ANY_IMAGE) -> Image:
         return self.find_image()
 
     def run(self, job: Job, streams: Streams) -> Exit:
@@ -81,6 +83,7 @@ class ProcessDriver:
             environment = {
                 "FORGEAI_WORK": os.path.realpath(work),
                 "FORGEAI_ENV": str(self.stores.root / job.store),
+                "FORGEAI_PARENT": str(self.stores.root / job.parent_store),
                 "PATH": _search_path(),
                 "USER": getpass.getuser(),
                 "LANG": "C.UTF-8",

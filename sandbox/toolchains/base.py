@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from pydantic import BaseModel, ConfigDict
 
 from sandbox.scripts import Plan
-from sandbox.settings import Limits, ProjectSettings
+from sandbox.settings import ImageNeed, Limits, ProjectSettings, Service
 
 if TYPE_CHECKING:
     from sandbox.workspace import Snapshot
@@ -30,18 +30,27 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    toolchain: Literal["python", "shell"]
+    toolchain: Literal["python", "node", "go", "rust", "make", "shell"]
     test_command: str
     # A detected one is a summary for people. Only a configured one is run as it stands.
     install_command: str = ""
     install_configured: bool = False
-    report: Literal["pytest", "exit_code"] = "exit_code"
+    report: Literal["pytest", "junit", "tap", "jest", "go", "cargo", "exit_code"] = "exit_code"
     limits: Limits = Limits()
     # Files that the install reads, beyond those that are manifests by their name.
     manifests: tuple[str, ...] = ()
     # For a build that would ask git, which the sandbox has no history for.
     version: str = ""
     python: PythonSetup = PythonSetup()
+    # What another toolchain has found out, such as its package manager.
+    details: dict[str, str] = {}
+    image: ImageNeed = ImageNeed()
+    # As the admin set them.
+    folder: str = ""
+    build_command: str = ""
+    lint_command: str = ""
+    environment: dict[str, str] = {}
+    services: tuple[Service, ...] = ()
 
     @property
     def per_test(self) -> bool:

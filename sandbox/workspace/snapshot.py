@@ -3,6 +3,7 @@
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from copy import copy
 from types import MappingProxyType
 
 from policy import Policy, printable_path
@@ -44,6 +45,20 @@ class Snapshot:
         if entry is None or entry.mode == SYMLINK_MODE:
             return None
         return self._git.run("cat-file", "blob", entry.blob)
+
+    def within(self, folder: str) -> "Snapshot":
+        """For reading one project of a monorepo: `files` and `read` take paths from that folder."""
+        if not folder:
+            return self
+        view, prefix = copy(self), f"{folder}/"
+        view.files = MappingProxyType(
+            {
+                path.removeprefix(prefix): entry
+                for path, entry in self.files.items()
+                if path.startswith(prefix)
+            }
+        )
+        return view
 
     def lfs_pointers(self) -> tuple[str, ...]:
         """The files that stand for content in Git LFS, which is never fetched."""

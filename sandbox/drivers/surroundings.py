@@ -1,0 +1,58 @@
+"""What a job has around it: a way out for an install, and services for tests."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from policy import UserError
+from sandbox.settings import Limits, Service
+from sandbox.watch import Watch
+
+if TYPE_CHECKING:
+    from sandbox.drivers.base import Job
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a job needs in order to use its surroundings."""
+
+    # For `Job.network`.
+    network: str = ""
+    # For `Plan.variables` and `Plan.files`.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    # The hosts that the fence refused. Whole once the block has ended.
+    refused: list[str] = field(default_factory=list)
+
+
+class Surroundings(Protocol):
+    def fence(self, *, run: str, limits: Limits, watch: Watch) -> AbstractContextManager[Access]:
+        """A way to the package hosts, and to nothing else."""
+
+    def services(
+        self, services: Sequence[Service], *, run: str, limits: Limits, watch: Watch
+    ) -> AbstractContextManager[Access]:
+        """Fresh services, ready on the job's own loopback, with no way out."""
+
+    def store_is_overfull(self, job: "Job") -> bool:
+        """Asked at every tick of a job that writes to its store, and once at its end."""
+
+
+class HostSurroundings:
+    """For the process driver, whose jobs have the host's network whatever we do."""
+
+    @contextmanager
+    def fence(self, *, run: str, limits: Limits, watch: Watch) -> Iterator[Access]:
+        yield Access("bridge")
+
+    @contextmanager
+    def services(
+        self, services: Sequence[Service], *, run: str, limits: Limits, watch: Watch
+    ) -> Iterator[Access]:
+        if services:
+            raise UserError("Service containers need Docker. Unset FORGEAI_SANDBOX_DRIVER.")
+        yield Access()
+
+    def store_is_overfull(self, job: "Job") -> bool:
+        return False
