@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, islice
 from pathlib import PurePosixPath
 
@@ -110,7 +111,7 @@ def coloured(texts: list[str], lexer: Lexer | None, deadline: float) -> list[str
         if time.monotonic() > deadline:
             return []
         seen.append(text)
-        style = next((name for kind, name in STYLES if token[: len(kind)] == kind), "")
+        style = style_of(token)
         for position, piece in enumerate(text.split("\n")):
             if position:
                 lines.append("")
@@ -118,3 +119,8 @@ def coloured(texts: list[str], lexer: Lexer | None, deadline: float) -> list[str
                 f'<span class="{style}">{visible(piece)}</span>' if style and piece else visible(piece)
             )
     return lines if "".join(seen) == source else []
+
+
+@cache
+def style_of(token: tuple[str, ...]) -> str:
+    return next((name for kind, name in STYLES if token[: len(kind)] == kind), "")

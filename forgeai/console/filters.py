@@ -84,7 +84,7 @@ def pairs(mapping: object) -> list[tuple[str, str]]:
     return [
         (key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
         for key, value in mapping.items()
-        if value not in ("", None)
+        if value not in (None, {})
     ]
 
 

@@ -139,8 +139,8 @@ def mode_notes(modes: dict[str, str]) -> Iterator[str]:
     if "old mode" in modes and "new mode" in modes:
         yield f"Mode change: from {words(modes['old mode'])} to {words(modes['new mode'])}."
     if "120000" in modes.values():
-        yield "Symbolic link: the text below is the path that it points to."
+        yield "Symbolic link: its content is the path that it points to."
     elif "160000" in modes.values():
-        yield "Submodule: the text below is the commit that it points to."
+        yield "Submodule: its content is the commit that it points to."
     elif modes.get("new file mode", "100644") != "100644":
         yield f"Added as {words(modes['new file mode'])}."

@@ -104,6 +104,10 @@ class RunPage:
         return show_files(parse_patch(bytes(self.revision.diff))) if self.revision else []
 
     @property
+    def lines_left(self) -> int:
+        return sum(file.lines_left for file in self.files)
+
+    @property
     def test_lists(self) -> list[tuple[str, str, int, tuple[CaseNote, ...]]]:
         """Heading, tone, count and the first cases of each list, the most alarming first."""
         assert self.evidence is not None

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from html import escape
 
-from django.utils.html import escape
 from django.utils.safestring import SafeString
 
 _NOT_PLAIN = re.compile(r"[^\t\n -~]+")

@@ -106,6 +106,7 @@ def test_a_long_file_says_what_is_left_and_gives_it(patch_of, console_as, reposi
     viewer = console_as("viewer")
     page = viewer.get(f"/runs/{run.pk}").text
     assert "502 more lines of this file are not shown yet" in page and ">after<" in page
+    assert "502 of its lines" in page.partition("<h2>Summary")[0]
     address = re.search(r'href="([^"]+/files/1\?start=\d+)"', page)[1]
     for headers in ({}, {"HX-Request": "true"}):
         assert shown_text(viewer.get(address, headers=headers).text) == ["pad"] * 501 + ["steal()"]
