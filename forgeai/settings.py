@@ -54,7 +54,7 @@ DATABASES: dict[str, Any] = {
     if (database_url := variables.database_url.get_secret_value())
     else {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": variables.data_dir / "forgeai.sqlite3",
+        "NAME": str(variables.data_dir / "forgeai.sqlite3"),
         "OPTIONS": SQLITE_OPTIONS,
     }
 }

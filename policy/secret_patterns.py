@@ -32,6 +32,7 @@ def _token(kind: str, pattern: str, *, needs_word_start: bool = False, certain: 
 _TOKENS = (
     _token("github-token", r"gh[pousr]_[A-Za-z0-9]{30,255}"),
     _token("github-token", r"github_pat_[A-Za-z0-9]{20}\w{10,255}"),
+    _token("forgeai-token", r"fgai_[0-9a-f]{64}"),
     _token("gitlab-token", r"glpat-[\w-]{20,255}"),
     _token("anthropic-key", r"sk-ant-[\w-]{20,255}", needs_word_start=True),
     _token("openai-key", r"sk-(?:proj|svcacct|admin|or-v1)-[\w-]{20,255}", needs_word_start=True),

@@ -19,6 +19,7 @@ KEY = "\n".join([BEGIN, *KEY_LINES, END])
 TOKENS = {
     "gh" + "p_" + NOISE[:36]: "github-token",
     "github" + "_pat_" + NOISE[:22] + "_" + NOISE[:59]: "github-token",
+    "fg" + "ai_" + "9b" * 32: "forgeai-token",
     "gl" + "pat-" + NOISE[:20]: "gitlab-token",
     "sk-" + "ant-api03-" + NOISE[:90]: "anthropic-key",
     "sk-" + "proj-" + NOISE[:120]: "openai-key",
