@@ -77,7 +77,7 @@ class RunTests(Arguments):
     selectors: list[Annotated[str, StringConstraints(min_length=1, max_length=500)]] = Field(
         [],
         max_length=100,
-        description="Test files or ids, such as tests/test_a.py::test_b. Not options. All tests by default.",
+        description="Test files, or ids that start with one: tests/test_a.py::test_b. All tests by default.",
     )
 
 

@@ -41,7 +41,7 @@ def celery_app() -> "Celery":
     folder = options.data_dir / "queue"
     (folder / "messages").mkdir(parents=True, exist_ok=True)
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",
         broker_transport="runs.core.file_transport:Transport",
         broker_transport_options={
             "data_folder_in": str(folder / "messages"),

@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -57,6 +58,7 @@ def run_worker() -> int:
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # Our tasks are JSON ids, so Celery's warning about pickle as root does not apply.
     os.environ["C_FORCE_ROOT"] = "1"
+    warnings.filterwarnings("ignore", message="You're running the worker with superuser privileges")
     worker = app.Worker(
         hostname=name,
         pool="threads",

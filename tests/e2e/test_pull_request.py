@@ -97,7 +97,7 @@ def fix_untested(github, name, coder=(calculator.FIX, calculator.FINISH)):
 @pytest.mark.parametrize("after_creating", [False, True])
 def test_p1_a_pull_request_call_that_fails_is_retried_and_ends_with_one(github, after_creating):
     forge, _, _, admin = github
-    name = f"outage-{after_creating}"
+    name = f"outage-{after_creating:d}"
     run_id = fix_untested(github, name)
     forge.fail_next_pull(502, after_creating=after_creating)
 

@@ -95,7 +95,9 @@ def work(
         if context.measurer is None:
             return NO_TEST_COMMAND
         result = context.measurer.try_tests(workspace.tree, selectors)
-        return describe_suite(result, failed_before=set(broken_ids(context.measurer.baseline().result())))
+        baseline = context.measurer.baseline()
+        failed_before = broken_ids(baseline.result()) if baseline.done() else ()
+        return describe_suite(result, failed_before=set(failed_before))
 
     toolbox = Toolbox(role, context.policy, workspace, context.redactor, run_tests)
     stage_start = next(position for position, row in enumerate(rows) if row.stage == run.stage)
@@ -105,6 +107,8 @@ def work(
 def describe_baseline(context: RunContext) -> str:
     if context.measurer is None:
         return NO_TEST_COMMAND
+    if not context.measurer.baseline().done():
+        return "They are still running."
     baseline = context.measurer.baseline().result()
     if not broken_ids(baseline) and baseline.cases:
         return f"{baseline.command}\n{headline(baseline)}"
