@@ -51,7 +51,13 @@ class Supervisor:
         self.children = children
         self.patience = patience or Patience()
 
-    def run(self, *, should_stop: Callable[[], bool], on_ready: Callable[[], None]) -> None:
+    def run(
+        self,
+        *,
+        should_stop: Callable[[], bool],
+        on_ready: Callable[[], None],
+        on_stopping: Callable[[], None] = lambda: None,
+    ) -> None:
         """Blocks. Calls `on_ready` once, when all the children first are."""
         lifeline, held_end = os.pipe()
         announced = False
@@ -63,6 +69,7 @@ class Supervisor:
                     announced = True
                     on_ready()
                 time.sleep(POLL_SECONDS)
+            on_stopping()
         finally:
             self.stop()
             os.close(lifeline)

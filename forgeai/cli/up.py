@@ -41,7 +41,9 @@ def up(host: str, port: int) -> None:
         should_stop = catch_stop_signals()
         get_sandbox_image(should_stop)
         Supervisor([web_server(listener, host), worker()]).run(
-            should_stop=should_stop, on_ready=lambda: announce(config, listener)
+            should_stop=should_stop,
+            on_ready=lambda: announce(config, listener),
+            on_stopping=lambda: say("\nStopping. Runs in progress go on at the next start."),
         )
     say("ForgeAI has stopped.")
 

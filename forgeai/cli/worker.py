@@ -1,5 +1,7 @@
 """`forgeai worker`: the process that holds the secrets and does the work."""
 
+import warnings
+
 from forgeai.cli.database import require_migrated
 from forgeai.cli.lifeline import stop_with_parent
 from forgeai.cli.startup import checked_config, installed_git, start_django, warn_of_process_driver
@@ -16,4 +18,6 @@ def work(lifeline_fd: int | None) -> int:
 
     from runs.pipeline.worker import run_worker
 
+    # Celery's remedy is an option that this command does not have.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     return run_worker()

@@ -110,6 +110,7 @@ def test_without_docker_a_run_pauses_with_the_remedy_and_ctrl_c_leaves_no_proces
     with installation:
         assert "DOCKER_HOST" in installation.output()
         assert "/setup/" not in installation.output()
+        assert "[warning" not in installation.output(), "a start should bring no noise from libraries"
         api = installation.add_user("ann", "admin")
         run = api.wait_for(api.post("/sample-run").raise_for_status().json()["id"], "paused")
         assert "DOCKER_HOST" in run["reason"]
