@@ -1,10 +1,12 @@
-"""A root file system made from Debian's packages, for machines that reach no image registry."""
+"""Images made from Debian's packages, for machines that reach no image registry."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from policy.errors import UserError
@@ -26,8 +28,47 @@ PACKAGES = (
     "tzdata",
 )
 BUILD_SECONDS = 1800
-_PASSED_ON = ("HOME", "TMPDIR", "http_proxy", "https_proxy", "no_proxy")
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
+_PASSED_ON = ("HOME", "TMPDIR", *PROXY_VARIABLES)
 _OTHER_WAY = "or set FORGEAI_SANDBOX_IMAGE to an image that Docker has and that holds python3."
+
+# Unpacked rather than installed: Debian's npm is 360 packages, and none of their scripts is needed.
+_ADD_PACKAGES = """\
+set -eu
+mkdir /tmp/debs
+apt-get -qq -o Acquire::Languages=none -o Acquire::Retries=3 update
+apt-get -qq -o Dir::Cache::archives=/tmp/debs -o Acquire::Retries=3 \\
+  install --download-only --no-install-recommends "$@"
+ls -S /tmp/debs/*.deb | xargs -n 1 -P 4 bash -o pipefail -c 'dpkg-deb --fsys-tarfile "$0" |
+  tar -x -C / --keep-directory-symlink --exclude=./usr/share/man --exclude="./usr/share/go-*/test"'
+ldconfig
+rm -rf /tmp/debs /var/lib/apt/lists/* /var/cache/apt/*.bin
+"""
+_BACKPORTS = f"echo 'deb http://deb.debian.org/debian {SUITE}-backports main' >> /etc/apt/sources.list\n"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Packages on top of the default image."""
+
+    language: str
+    # Empty where it is not known beforehand.
+    series: str
+    packages: tuple[str, ...]
+    # A folder of programs that are not on the usual path.
+    programs: str = ""
+    backports: bool = False
+
+    @property
+    def image(self) -> str:
+        """Raise the number when a layer changes, so that existing installations build it again."""
+        return f"forgeai-{self.language}{self.series}:{SUITE}-1"
+
+    def dockerfile(self, base: str) -> bytes:
+        script = (_BACKPORTS if self.backports else "") + _ADD_PACKAGES
+        if self.programs:
+            script += f"ln -s {self.programs}/* /usr/local/bin/\n"
+        return f"FROM {base}\nRUN {json.dumps(['sh', '-c', script, 'sh', *self.packages])}\n".encode()
 
 
 def build_root_tar(folder: Path, watch: Watch) -> Path:

@@ -48,7 +48,7 @@ class DockerDriver:
 
     def ensure_image(self, watch: Watch, need: ImageNeed = ANY_IMAGE) -> Image:
         with self._connection.api() as api:
-            return images.ensure_image(api, self._settings, watch, need)
+            return images.ensure_image(api, self._settings, watch, need, self.run)
 
     def run(self, job: Job, streams: Streams) -> Exit:
         # Named here, so that it can be removed even if the answer to `create` never arrives.
