@@ -1,12 +1,13 @@
 """What an installation and a repository's admin can set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from policy import UserError, normalize_path
+from sandbox.egress.settings import EgressSettings
 
 ImageName = Annotated[
     str,
@@ -27,6 +28,13 @@ class SandboxSettings:
     install_network: bool = True
     # None to find the host's.
     ca_bundle: Path | None = None
+    # Labels containers, networks and stores, so that a dead worker's can be told from a live one's.
+    worker: str = ""
+    # One of the daemon's runtimes, such as gVisor's runsc. Empty for its default.
+    runtime: str = ""
+    # The disk that all cached environments may take together.
+    cache_mb: int = 20_480
+    egress: EgressSettings = field(default_factory=EgressSettings)
 
 
 class Limits(BaseModel):
@@ -42,6 +50,8 @@ class Limits(BaseModel):
     # The size of each writable folder. They live in memory, so their contents count as memory too.
     disk_mb: int = Field(default=1024, ge=1, le=1024 * 1024)
     install_seconds: int = Field(default=1200, ge=1, le=86_400)
+    # What an install may write to its environment, downloads included.
+    install_disk_mb: int = Field(default=10_240, ge=1, le=1024 * 1024)
 
     def for_install(self) -> "Limits":
         """Limits that were tightened for the tests must not starve a package manager."""

@@ -56,6 +56,8 @@ class Exit:
 class Published:
     store: str
     details: str
+    # The run that it serves alone, and goes with (`Sandbox.forget_run`). Empty for one that is shared.
+    run: str = ""
 
 
 class Stores(Protocol):

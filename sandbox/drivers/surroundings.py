@@ -19,7 +19,7 @@ class Access:
 
     # For `Job.network`.
     network: str = ""
-    # For `Plan.variables` and `Plan.files`.
+    # For `Plan.variables` and `Plan.files`. A fence's include the CA bundle, and must win over any others.
     variables: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     # The hosts that the fence refused. Whole once the block has ended.
@@ -35,8 +35,11 @@ class Surroundings(Protocol):
     ) -> AbstractContextManager[Access]:
         """Fresh services, ready on the job's own loopback, with no way out."""
 
-    def store_is_overfull(self, job: "Job") -> bool:
-        """Asked at every tick of a job that writes to its store, and once at its end."""
+    def store_is_overfull(self, job: "Job", *, final: bool = False) -> bool:
+        """Asked at every tick of a job that writes to its store, and with `final` once at its end.
+
+        The limit is `Limits.install_disk_mb`.
+        """
 
 
 class HostSurroundings:
@@ -54,5 +57,5 @@ class HostSurroundings:
             raise UserError("Service containers need Docker. Unset FORGEAI_SANDBOX_DRIVER.")
         yield Access()
 
-    def store_is_overfull(self, job: "Job") -> bool:
+    def store_is_overfull(self, job: "Job", *, final: bool = False) -> bool:
         return False

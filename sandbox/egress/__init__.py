@@ -1,0 +1,1 @@
+"""The fence around an install: what it may reach, and the proxy that sees to it."""
