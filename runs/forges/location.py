@@ -38,9 +38,7 @@ class Location:
 def locate(source: str, accounts: Sequence[ForgeAccount], local_roots: Sequence[Path]) -> Location:
     text = source.strip()
     if not text or len(text) > LONGEST_SOURCE or not _is_one_line(text):
-        raise UserError(
-            f"Give a repository's address or path, on one line of up to {LONGEST_SOURCE} characters."
-        )
+        raise UserError(f"Give an address or path, on one line of up to {LONGEST_SOURCE} characters.")
     if text.startswith(("/", "~")):
         return _locate_folder(text, local_roots)
     if file_url := FILE_URL.fullmatch(text):
@@ -50,7 +48,7 @@ def locate(source: str, accounts: Sequence[ForgeAccount], local_roots: Sequence[
     if "@" in text:
         raise UserError(
             "The address seems to hold a user name or a password. Give it without them: ForgeAI uses the "
-            "token in FORGEAI_GITHUB_TOKEN or FORGEAI_FORGEJO_TOKEN. If it held a secret, replace that secret."
+            "token in FORGEAI_GITHUB_TOKEN or FORGEAI_FORGEJO_TOKEN. If it held a secret, replace it."
         )
     # A sub-path belongs to the forge that is configured for it, not to one at the host's root.
     for account in sorted(accounts, key=lambda each: len(each.url), reverse=True):

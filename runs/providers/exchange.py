@@ -44,8 +44,10 @@ async def exchange(client: Client, endpoint: Endpoint, wire: Wire, body: Json, i
             f"The provider {name} answered with a page, not with a model's reply. Check {address}: "
             "for a compatible server it usually ends in /v1."
         )
-    except (client.connection_error, httpx2.HTTPError, ssl.SSLError, TimeoutError) as error:
+    except client.connection_error as error:
         problem = _connection_problem(error.__cause__ or error, endpoint)
+    except (httpx2.HTTPError, ssl.SSLError, TimeoutError) as error:
+        problem = _connection_problem(error, endpoint)
     # Raised out here, so that no traceback carries what the provider sent.
     raise problem
 
@@ -105,7 +107,7 @@ def _connection_problem(cause: BaseException, endpoint: Endpoint) -> UserError |
     name = endpoint.name
     if isinstance(cause, httpx2.ReadTimeout):
         return OutageError(f"The provider {name} sent nothing for {endpoint.idle_seconds:g} seconds.")
-    if isinstance(cause, TimeoutError | asyncio.CancelledError):
+    if isinstance(cause, TimeoutError):
         return OutageError(f"The provider {name} did not finish its reply in time.")
     if "CERTIFICATE_VERIFY_FAILED" in str(cause):
         return UserError(

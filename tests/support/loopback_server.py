@@ -1,6 +1,8 @@
 """The HTTP server under the stand-ins for hosted services."""
 
 import json
+import ssl
+import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -55,12 +57,16 @@ class Listener(ThreadingHTTPServer):
 class LoopbackServer:
     """A context manager. Subclasses give `answer(exchange)`."""
 
+    tls = None
+
     def __enter__(self):
         self.connections = 0
         self.closing = threading.Event()
         self._listener = Listener(("127.0.0.1", 0), Exchange)
         self._listener.owner = self
-        self.url = f"http://127.0.0.1:{self._listener.server_port}"
+        if self.tls:
+            self._listener.socket = self.tls.wrap_socket(self._listener.socket, server_side=True)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._listener.server_port}"
         threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
@@ -80,3 +86,13 @@ class CannedServer(LoopbackServer):
     def answer(self, exchange):
         self.requests.append(exchange.headers)
         exchange.send(*self._answer)
+
+
+def self_signed(server, folder):
+    """Makes the server speak HTTPS, with a certificate that it writes to `folder`/certificate.pem."""
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -keyout key.pem -out certificate.pem"
+    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*command.split(), *names], cwd=folder, check=True, capture_output=True)
+    server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server.tls.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
+    return server
