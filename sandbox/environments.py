@@ -11,6 +11,7 @@ from sandbox.drivers.base import Published
 from sandbox.errors import InstallError
 from sandbox.execution import Execution, Executor, describe_limit
 from sandbox.locks import exclusive
+from sandbox.results import DependencyUpdate
 from sandbox.scripts import Plan, Step
 from sandbox.settings import SandboxSettings
 from sandbox.toolchains import Recipe, toolchain_for
@@ -54,6 +55,20 @@ class Installer:
         waiting = "Waiting for another run to install the same dependencies."
         with exclusive(self.settings.data_dir, key, watch, waiting=waiting):
             return self._find(key) or self._install(plan, key, watch)
+
+    def for_tree(self, snapshot: "Snapshot", watch: Watch) -> Environment | None:
+        environment = self.ensure(watch)
+        before, after = (manifests_of(tree, self.recipe.manifests) for tree in (self.base, snapshot))
+        if environment and (changed := sorted({path for path, _ in before.items() ^ after.items()})):
+            note = (
+                f"This tree changes {', '.join(changed)}, but was tested with the base's dependencies: "
+                "any that it adds or upgrades were not installed."
+            )
+            return replace(environment, notes=(*environment.notes, note))
+        return environment
+
+    def update(self, snapshot: "Snapshot", watch: Watch) -> DependencyUpdate:
+        return DependencyUpdate()
 
     def _key(self, plan: Plan) -> str:
         return _digest(

@@ -1,5 +1,6 @@
 """Runs a plan on a snapshot through a driver, and reads what comes back as bounded, untrusted input."""
 
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -40,6 +41,10 @@ class Execution:
 
     def reached(self, step: str) -> bool:
         return step in self.facts.get("step", ())
+
+    def number(self, fact: str) -> int | None:
+        text = self.facts.get(fact, [""])[0]
+        return int(text) if re.fullmatch("[0-9]{1,15}", text) else None
 
     @property
     def unpacked(self) -> bool:
@@ -119,6 +124,8 @@ def _input(plan: Plan, kit: str, snapshot: "Snapshot | None") -> "Generator[byte
 
 
 def _ending(end: Exit, facts: dict[str, list[str]]) -> Ending:
+    if end.store_overfull:
+        return Ending.DISK_LIMIT
     if end.code is None:
         return Ending.TIME_LIMIT
     if end.out_of_memory:

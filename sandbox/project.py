@@ -1,30 +1,27 @@
 """One run's use of the sandbox: a recipe and a base, fixed, and any number of trees to test."""
 
+import hashlib
+import json
 import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from policy import Redactor
-from policy.errors import UserError
-from sandbox import scripts
+from sandbox import plans, scripts
 from sandbox.drivers.base import Driver
 from sandbox.environments import Environment, Installer
-from sandbox.errors import SandboxUnavailableError
-from sandbox.execution import Execution, Executor, describe_limit
-from sandbox.output import clean
-from sandbox.reports import Report, read_report
-from sandbox.results import Ending, SuiteResult
+from sandbox.errors import InstallError, SandboxUnavailableError
+from sandbox.execution import Execution, Executor
+from sandbox.results import CommandResult, DependencyUpdate, SuiteResult
 from sandbox.settings import SandboxSettings
-from sandbox.toolchains import Recipe, toolchain_for
-from sandbox.toolchains.paths import manifests_of
+from sandbox.suites import Reader
+from sandbox.toolchains import Recipe
 from sandbox.watch import POLL_SECONDS, Watch
 
 if TYPE_CHECKING:
     from sandbox.workspace import Snapshot
-
-MOST_SELECTORS = 1000
-LONGEST_SELECTOR = 4096
 
 
 class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
@@ -49,26 +46,80 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         self._repository = repository
         self._run = run
         self._preparing = threading.Lock()
-        self._prepared: tuple[Executor, Environment | None] | None = None
+        self._prepared: tuple[Installer, Reader, Environment | None] | None = None
 
     def __exit__(self, *_: object) -> None:
-        """No container outlives the call that started it, so there is only the environment to let go of."""
         self._prepared = None
 
     def prepare(self, watch: Watch) -> None:
         """Gets the image and installs the base's dependencies, unless that has been done."""
         self._prepare(watch)
 
+    def fingerprint(self, watch: Watch) -> str:
+        """Changes whenever the same tree could give other results."""
+        _, reader, environment = self._prepare(watch)
+        plan = plans.plan_tests(self._recipe, ())
+        parts = (
+            self._driver.name,
+            reader.executor.image.id,
+            environment and environment.store,
+            self._recipe.model_dump(mode="json"),
+            scripts.render(plan, kit="", restore=True),
+            {name: hashlib.sha256(content).hexdigest() for name, content in plan.files.items()},
+        )
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+    def anticipate(self, snapshot: "Snapshot", count: int = 1) -> None:
+        """A hint that this many calls of `measure` will come, on trees like this one."""
+
     def measure(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
         """Builds and tests the snapshot in a fresh container with no network."""
-        _check(selectors)
-        plan = toolchain_for(self._recipe).test_plan(self._recipe, selectors)
+        selectors = plans.selectors_within(self._recipe.folder, selectors)
+        reader, environment, done = self._execute(plans.plan_tests(self._recipe, selectors), snapshot, watch)
+        return reader.suite(snapshot, selectors, environment, done)
+
+    def try_tests(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
+        """The coder's own test runs. Never use the result as evidence."""
+        return self.measure(snapshot, watch, selectors)
+
+    def check(self, snapshot: "Snapshot", command: str, watch: Watch) -> CommandResult:
+        """Runs a command in a fresh container, from which no file comes back."""
+        plan = plans.plan_command(self._recipe, command)
+        plan = replace(plan, steps=(*plans.plan_setup(self._recipe).steps, *plan.steps))
+        reader, _, done = self._execute(plan, snapshot, watch)
+        return reader.command(done)
+
+    def run_command(self, snapshot: "Snapshot", command: str, watch: Watch) -> CommandResult:
+        return self.check(snapshot, command, watch)
+
+    def update_dependencies(self, snapshot: "Snapshot", watch: Watch) -> DependencyUpdate:
+        """Installs the tree's own dependencies, for this run alone. Raises InstallError."""
+        return self._prepare(watch)[0].update(snapshot, watch)
+
+    def _execute(
+        self, plan: scripts.Plan, snapshot: "Snapshot", watch: Watch
+    ) -> tuple[Reader, Environment | None, Execution]:
+        limits = self._recipe.limits
         for _ in range(2):
-            executor, environment = self._prepare(watch)
+            installer, reader, _base = self._prepare(watch)
+            try:
+                environment = installer.for_tree(snapshot, watch)
+            except InstallError as error:
+                return reader, None, reader.not_installed(error)
             store = environment.store if environment else ""
-            done = executor.execute(plan, snapshot, self._recipe.limits, watch, store=store)
+            with self._driver.surroundings.services(
+                self._recipe.services, run=self._run, limits=limits, watch=watch
+            ) as access:
+                done = reader.executor.execute(
+                    plans.with_access(plan, access),
+                    snapshot,
+                    limits,
+                    watch,
+                    store=store,
+                    network=access.network,
+                )
             if not (environment and done.store_missing):
-                return self._result(snapshot, selectors, executor, environment, done)
+                return reader, environment, done
             # Someone has removed the volume since it was published.
             self._driver.stores.withdraw(environment.key, store)
             self._prepared = None
@@ -76,86 +127,16 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
             "The installed dependencies keep vanishing. Is something pruning volumes?"
         )
 
-    def try_tests(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
-        """The coder's own test runs. Never use the result as evidence."""
-        return self.measure(snapshot, watch, selectors)
-
-    def _prepare(self, watch: Watch) -> tuple[Executor, Environment | None]:
+    def _prepare(self, watch: Watch) -> tuple[Installer, Reader, Environment | None]:
         while not self._preparing.acquire(timeout=POLL_SECONDS):
             watch.raise_if_stopped()
         try:
             if (prepared := self._prepared) is None:
-                executor = Executor(
-                    self._driver,
-                    self._redactor,
-                    self._driver.ensure_image(watch, self._recipe.image),
-                    self._run,
-                )
+                image = self._driver.ensure_image(watch, self._recipe.image)
+                executor = Executor(self._driver, self._redactor, image, self._run)
                 installer = Installer(self._settings, executor, self._recipe, self._base, self._repository)
-                prepared = self._prepared = executor, installer.ensure(watch)
+                reader = Reader(self._recipe, executor, self._base.tree)
+                prepared = self._prepared = installer, reader, installer.ensure(watch)
             return prepared
         finally:
             self._preparing.release()
-
-    def _result(
-        self,
-        snapshot: "Snapshot",
-        selectors: Sequence[str],
-        executor: Executor,
-        environment: Environment | None,
-        done: Execution,
-    ) -> SuiteResult:
-        recipe = self._recipe
-        if done.reached(scripts.TEST):
-            report = read_report(recipe, done.report, done.exit_code, self._redactor)
-        else:
-            report = Report({}, problem="The tests did not start.")
-        notes = [*self._driver.notes, *report.notes]
-        if limit := describe_limit(done.ending, recipe.limits):
-            notes.append(f"The run reached {limit}.")
-        if done.ending is Ending.BUILD_FAILED:
-            notes.append("The project could not be built from this tree, so no test ran.")
-        if selectors and not recipe.per_test:
-            notes.append("This test command takes no selectors, so all of it ran.")
-        if environment:
-            notes += self._environment_notes(environment, snapshot)
-        command = toolchain_for(recipe).describe_test(recipe, selectors)
-        return SuiteResult(
-            tree=snapshot.tree,
-            command=clean(command, self._redactor, 2000),
-            ending=done.ending,
-            exit_code=done.exit_code,
-            seconds=done.seconds,
-            output=done.output,
-            cases=report.cases,
-            per_test=recipe.per_test,
-            report_problem=report.problem,
-            withheld=tuple(snapshot.withheld),
-            driver=self._driver.name,
-            image=executor.image.name,
-            notes=tuple(clean(note, self._redactor, 1000) for note in notes),
-        )
-
-    def _environment_notes(self, environment: Environment, snapshot: "Snapshot") -> list[str]:
-        notes = list(environment.notes)
-        if snapshot.tree == self._base.tree:
-            return notes
-        before, after = (manifests_of(tree, self._recipe.manifests) for tree in (self._base, snapshot))
-        if changed := sorted({path for path, _ in before.items() ^ after.items()}):
-            notes.append(
-                f"This tree changes {', '.join(changed)}, but was tested with the base's dependencies: "
-                "any that it adds or upgrades were not installed."
-            )
-        if environment.generated:
-            notes.append(
-                "The install command ran on the base, so files that it made may be out of date for this "
-                f"tree, such as {', '.join(environment.generated)}."
-            )
-        return notes
-
-
-def _check(selectors: Sequence[str]) -> None:
-    if len(selectors) > MOST_SELECTORS:
-        raise UserError(f"Give at most {MOST_SELECTORS} selectors, or select whole files.")
-    if any(not text.strip() or "\0" in text or len(text) > LONGEST_SELECTOR for text in selectors):
-        raise UserError("A selector must be a path or a test id, such as tests/test_a.py::test_b.")

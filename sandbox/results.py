@@ -58,6 +58,9 @@ class SuiteResult(BaseModel):
     image: str
     # Sentences for the reviewer, such as what was not installed and why.
     notes: tuple[str, ...] = ()
+    # The container's highest use, where its kernel tells. Memory includes files, which live in it.
+    peak_memory_mb: int | None = None
+    peak_pids: int | None = None
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,14 @@ counter() {
     if [ "$name" = "$3" ] && [ "$count" != 0 ]; then say limit "$1"; fi
   done < "/sys/fs/cgroup/$2"
 }
+peak() {
+  [ -r "/sys/fs/cgroup/$2" ] && read -r most < "/sys/fs/cgroup/$2" && say "$1" "$most"
+}
 finish() {
+  if [ -n "$FORGEAI_CONFINED" ]; then
+    peak peak_memory memory.peak || peak peak_memory memory/memory.max_usage_in_bytes
+    peak peak_pids pids.peak || peak peak_pids pids/pids.peak
+  fi
   if [ "$1" != 0 ] && [ -n "$FORGEAI_CONFINED" ]; then
     counter memory memory.events oom_kill
     counter memory memory/memory.oom_control oom_kill

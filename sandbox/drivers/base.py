@@ -34,6 +34,8 @@ class Job:
     network: str = ""
     # A second store, read-only in `$FORGEAI_PARENT`, to copy from.
     parent_store: str = ""
+    # For a job that waits for its work: the seconds after which it ends itself. None for its time limit.
+    lifetime: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Exit:
     # None when the job was killed at its time limit.
     code: int | None
     out_of_memory: bool = False
+    store_overfull: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@ _KILLED = 137
 _ALREADY_BEING_REMOVED = 409
 
 
+class _OverfullError(Exception):
+    pass
+
+
 class DockerDriver:
     name = "docker"
     notes: tuple[str, ...] = ()
@@ -99,9 +103,20 @@ class DockerDriver:
         api.create_container_from_config(config, container)  # type: ignore[no-untyped-call]
         if job.store_writable:
             api.put_archive(container, hardening.STORE_MOUNT, _store_folder())
+
+        def tick() -> None:
+            streams.on_tick()
+            if job.store_writable and self.surroundings.store_is_overfull(job):
+                raise _OverfullError
+
         with closing(Attachment(api, container)) as attachment:
             api.start(container)
-            if not attachment.exchange(streams, Clock(job.limits.seconds, streams.on_tick)):
+            try:
+                ended = attachment.exchange(streams, Clock(job.limits.seconds, tick))
+                tick()
+            except _OverfullError:
+                return Exit(None, store_overfull=True)
+            if not ended:
                 return Exit(None)
         code = api.wait(container, timeout=30)["StatusCode"]
         return Exit(code, code == _KILLED and api.inspect_container(container)["State"]["OOMKilled"])
