@@ -1,6 +1,6 @@
-# The last step of an install: save what it added to the project's folder and to HOME, for the tests.
+# The last step of an install: save what it added to the repository's folder and to HOME, for the tests.
 set -eu
-cd "$FORGEAI_PROJECT"
+cd "$FORGEAI_ROOT"
 chmod -R u+w . "$HOME" "$TMPDIR"
 rm -rf "$TMPDIR" "$HOME/.cache" "$HOME/.npm"
 

@@ -1,7 +1,8 @@
 """A recipe, and what a toolchain does with one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict
 
@@ -69,3 +70,38 @@ class Toolchain(Protocol):
         """Ends with the step named TEST, after one named BUILD if there is something to build."""
 
     def describe_test(self, recipe: Recipe, selectors: Sequence[str]) -> str: ...
+
+
+@dataclass(frozen=True)
+class ChangePlans:
+    """Two jobs that fill a new, empty `$FORGEAI_ENV` for a change's own dependencies.
+
+    Both get the base's tree, never the change's, and the base's environment read-only in `$FORGEAI_PARENT`.
+    All that they know of the change is in their `files`, so equal plans share one environment within a run.
+    """
+
+    # Has the network. Give it only what was parsed and checked, and let it run nothing that it downloads.
+    download: Plan
+    # Has none. It writes lines of `before NAME VERSION` and `after NAME VERSION` to `$FORGEAI_KIT/report`.
+    # What it leaves in the project's folder and in HOME is kept, as after the base's install.
+    install: Plan
+    # Tracked lock files, from the project's folder, that `download` rewrites in place. They come back as
+    # edits, and `install` finds them as `download` left them.
+    locks: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@runtime_checkable
+class InstallsChanges(Protocol):
+    """A toolchain without this tests every tree with the base's dependencies, and the result says so."""
+
+    def change_plans(self, recipe: Recipe, base: "Snapshot", tree: "Snapshot") -> ChangePlans | None:
+        """Asked when a manifest differs. Both snapshots are whole: use `within(recipe.folder)`.
+
+        None when the dependencies are the same. Raises InstallError for what cannot be installed safely, and
+        NotInstalledError where the tests should go on with the base's dependencies and a note.
+        """
+
+
+class NotInstalledError(Exception):
+    """The toolchain cannot tell what a change needs. The message, if any, is a sentence that says why."""

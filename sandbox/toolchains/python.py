@@ -75,7 +75,7 @@ class PythonToolchain:
         if parts := _as_pytest(command):
             runner = f'{parts["python"] or "python"} "$FORGEAI_KIT/pytest_runner.py"'
             command = f"{parts['variables']}{runner}{parts['arguments']}"
-        kit = _guest("python_build.py", "pytest_runner.py")
+        kit = _guest("python_build.py", "pytest_runner.py", "python_report.py")
         kit["selectors.json"] = json.dumps([_as_path(selector) for selector in selectors]).encode()
         return Plan((Step(BUILD, _with_version(recipe, build)), Step(TEST, command)), kit, _VARIABLES)
 

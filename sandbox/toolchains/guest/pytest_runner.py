@@ -15,14 +15,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-KIT = Path(os.environ["FORGEAI_KIT"])
-ROOT = Path(os.environ["FORGEAI_PROJECT"])
-LONG_MESSAGES = 500
-
-
-def in_repository(path: object) -> bool:
-    resolved = Path(str(path)).resolve()
-    return ROOT in (resolved, *resolved.parents)
+from python_report import KIT, PROJECT, ROOT, Writer, describe_failure, frames_of, in_repository  # type: ignore[import-not-found]
 
 
 def import_pytest() -> Any:
@@ -36,14 +29,6 @@ def import_pytest() -> Any:
     return importlib.import_module("pytest")
 
 
-def shorten(text: str, limit: int) -> str:
-    """Cuts between words, since half of a secret would not be recognised and redacted."""
-    if len(text) <= limit:
-        return text
-    head, tail = text[: limit // 2].rsplit(None, 1)[:-1], text[-limit // 2 :].split(None, 1)[1:]
-    return " ".join([*head, "...", *tail])
-
-
 def explain(report: Any) -> str:
     if hasattr(report, "wasxfail"):
         return f"Expected to fail. {report.wasxfail}".strip()
@@ -52,18 +37,17 @@ def explain(report: Any) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash is None:
         return str(report.longreprtext)
-    return f"{crash.message}\n{os.path.relpath(crash.path, ROOT)}:{crash.lineno}"
+    frames = getattr(report, "forgeai_frames", None)
+    if frames is None:
+        # From an xdist worker, which has only what pytest itself noted.
+        frames = [f"{os.path.relpath(crash.path, ROOT)}:{crash.lineno}"] if in_repository(crash.path) else []
+    output = "".join(text for title, text in report.sections if title.startswith("Captured"))
+    return str(describe_failure(crash.message, frames, output))
 
 
 def make_recorder(pytest: Any, selectors: list[str]) -> object:
-    report_file = os.open(KIT / "report", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
-    # Tests replace these functions, and fork.
-    dumps, append, getpid, process = json.dumps, os.write, os.getpid, os.getpid()
+    writer = Writer()
     all_distributions = metadata.distributions
-
-    def write(**record: object) -> None:
-        if getpid() == process:
-            append(report_file, dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")
 
     # While pytest looks for plugins, a `*.dist-info` folder in the repository is not a distribution.
     metadata.distributions = lambda **filters: (
@@ -74,8 +58,8 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
         def __init__(self) -> None:
             self.prefix = ""
             self.outcomes: dict[str, tuple[str, str]] = {}
+            self.uncollected: dict[str, str] = {}
             self.ran = 0
-            self.explained = 0
 
         @pytest.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
         def pytest_load_initial_conftests(self) -> None:
@@ -84,19 +68,36 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
         @pytest.hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
         def pytest_configure(self, config: Any) -> None:
             root = Path(str(getattr(config, "rootpath", None) or config.rootdir))
-            if ROOT in root.parents:
-                self.prefix = f"{root.relative_to(ROOT)}/"
+            if PROJECT in root.parents:
+                self.prefix = f"{root.relative_to(PROJECT)}/"
             config.option.maxfail = 0
             config.option.continue_on_collection_errors = True
             if selectors:
                 config.args = selectors
 
+        def pytest_exception_interact(self, call: Any, report: Any) -> None:
+            if report.when == "collect" and call.excinfo:
+                # pytest wraps what an import raised in an error of its own, with its own frames as text.
+                error = call.excinfo.value
+                error = error.__cause__ if type(error).__name__ == "CollectError" else error
+                if error and (frames := frames_of(error)):
+                    self.uncollected[report.nodeid] = describe_failure(
+                        f"{type(error).__name__}: {error}", frames
+                    )
+
         def pytest_collectreport(self, report: Any) -> None:
             if not report.passed:
-                self.record(report.nodeid, "not_collected" if report.failed else "skipped", explain(report))
+                message = self.uncollected.pop(report.nodeid, "") or explain(report)
+                self.record(report.nodeid, "not_collected" if report.failed else "skipped", message)
+
+        @pytest.hookimpl(hookwrapper=True)  # type: ignore[untyped-decorator]
+        def pytest_runtest_makereport(self, call: Any) -> Any:
+            report = (yield).get_result()
+            if report.failed and call.excinfo:
+                report.forgeai_frames = frames_of(call.excinfo.value)
 
         def pytest_runtest_logstart(self, nodeid: str) -> None:
-            write(event="started", id=self.test_id(nodeid))
+            writer.write(event="started", id=self.test_id(nodeid))
 
         def pytest_runtest_logreport(self, report: Any) -> None:
             test = report.nodeid
@@ -118,15 +119,13 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
             # A test whose xdist worker crashed has a report and no finish.
             for nodeid in list(self.outcomes):
                 self.pytest_runtest_logfinish(nodeid)
-            write(event="finished", collected=session.testscollected, ran=self.ran)
+            writer.write(event="finished", collected=session.testscollected, ran=self.ran)
 
         def record(self, nodeid: str, outcome: str, message: str) -> None:
-            self.explained += outcome in ("failed", "not_collected")
-            message = shorten(message, 4000 if self.explained <= LONG_MESSAGES else 200)
-            write(event="result", id=self.test_id(nodeid), outcome=outcome, message=message)
+            writer.result(self.test_id(nodeid), outcome, message)
 
         def test_id(self, nodeid: str) -> str:
-            """Relative to the repository, also where pytest's root is a folder inside it."""
+            """Relative to the project, also where pytest's root is a folder inside it."""
             return f"{self.prefix}{nodeid}" or "."
 
     return Recorder()
@@ -134,9 +133,10 @@ def make_recorder(pytest: Any, selectors: list[str]) -> object:
 
 def main() -> int:
     sys.path[:] = [path for path in sys.path if Path(path) != KIT]
+    del sys.modules["python_report"]
     pytest = import_pytest()
     # As `python -m pytest` does, for tests that import from the root.
-    sys.path.insert(0, str(ROOT))
+    sys.path.insert(0, str(PROJECT))
     selectors = json.loads((KIT / "selectors.json").read_text())
     return int(pytest.main([*sys.argv[1:], *selectors], plugins=[make_recorder(pytest, selectors)]))
 
