@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from policy import Redactor
 from policy.errors import OutageError, UserError
-from sandbox.drivers.base import Driver
+from sandbox.drivers.base import Driver, Image
 from sandbox.execution import Executor
 from sandbox.scripts import Plan, Step
 from sandbox.settings import Limits, SandboxSettings
@@ -26,22 +26,42 @@ class Finding:
     remedy: str = ""
 
 
-def diagnose(settings: SandboxSettings, driver: Driver, redactor: Redactor) -> list[Finding]:
-    try:
-        reachable = Finding(driver.name, True, driver.describe())
-    except OutageError as error:
-        return [Finding(driver.name, False, "Docker does not answer.", redactor.redact(str(error)))]
-    try:
-        return [reachable, _image_finding(settings, driver, redactor)]
-    except (UserError, OutageError) as error:
-        return [reachable, Finding("image", False, redactor.redact(str(error)), _OTHER_IMAGE)]
+class Diagnosis:
+    """A worker asks often, so an image that has proved usable is not tried again."""
+
+    def __init__(self, settings: SandboxSettings, redactor: Redactor) -> None:
+        self._settings = settings
+        self._redactor = redactor
+        self._usable: dict[Image, Finding] = {}
+
+    def findings(self, driver: Driver) -> list[Finding]:
+        try:
+            reachable = Finding(driver.name, True, driver.describe())
+        except OutageError as error:
+            self._usable.clear()
+            return [Finding(driver.name, False, "Docker does not answer.", self._redactor.redact(str(error)))]
+        try:
+            return [reachable, self._image_finding(driver)]
+        except (UserError, OutageError) as error:
+            detail = self._redactor.redact(str(error))
+            return [reachable, Finding("image", False, detail, "" if "FORGEAI_" in detail else _OTHER_IMAGE)]
+
+    def _image_finding(self, driver: Driver) -> Finding:
+        image = driver.find_image()
+        if image is None:
+            return missing_image(self._settings)
+        finding = self._usable.get(image) or _try_image(self._settings, driver, self._redactor, image)
+        if finding.ok:
+            self._usable[image] = finding
+        return finding
 
 
-def _image_finding(settings: SandboxSettings, driver: Driver, redactor: Redactor) -> Finding:
-    image = driver.find_image()
-    if image is None:
-        detail = f"Docker does not have {settings.image or 'the default sandbox image'} yet."
-        return Finding("image", False, detail, "Run `forgeai up`, which gets it.")
+def missing_image(settings: SandboxSettings) -> Finding:
+    detail = f"Docker does not have {settings.image or 'the default sandbox image'} yet."
+    return Finding("image", False, detail, "Run `forgeai up`, which gets it.")
+
+
+def _try_image(settings: SandboxSettings, driver: Driver, redactor: Redactor, image: Image) -> Finding:
     executor = Executor(driver, redactor, image, run="diagnosis")
     done = executor.execute(Plan((Step("probe", _PROBE),)), None, Limits(seconds=60), Watch())
     if done.exit_code != 0:

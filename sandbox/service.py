@@ -1,12 +1,14 @@
 """The sandbox as a worker holds it: one object for the life of the process."""
 
 import threading
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from policy import Redactor
-from sandbox.diagnosis import Finding, diagnose
+from sandbox.diagnosis import Diagnosis, Finding
 from sandbox.drivers import open_driver
 from sandbox.drivers.base import Driver
+from sandbox.probe import probe
 from sandbox.project import ProjectSandbox
 from sandbox.settings import SandboxSettings
 from sandbox.toolchains import Recipe
@@ -24,10 +26,15 @@ class Sandbox:
         self._redactor = redactor
         self._lock = threading.Lock()
         self._opened: Driver | None = None
+        self._diagnosis = Diagnosis(settings, redactor)
 
     def diagnose(self) -> list[Finding]:
-        """Fetches nothing, and reports faults instead of raising them."""
-        return diagnose(self._settings, self._driver(), self._redactor)
+        """Fetches nothing, reports faults instead of raising them, and tries each image only once."""
+        return self._diagnosis.findings(self._driver())
+
+    def probe(self) -> list[Finding]:
+        """Looks from inside a container, and says of each limit whether it is in force. Fetches nothing."""
+        return probe(self._settings, self._driver(), self._redactor)
 
     def ensure_image(self, watch: Watch) -> str:
         """Pulls or builds the image if Docker lacks it, and returns its name."""
@@ -43,10 +50,32 @@ class Sandbox:
         """Removes the containers and unfinished installs that a dead worker left for this run."""
         self._driver().remove_leftovers(run)
 
+    def reap(self, live_workers: Collection[str]) -> None:
+        """Removes the containers, networks and unfinished installs of this installation's dead workers."""
+        if housekeeping := self._driver().surroundings.housekeeping:
+            housekeeping.reap(live_workers)
+
+    def collect(self) -> None:
+        """Removes the least recently used environments until the rest fit the cache, but none in use."""
+        if housekeeping := self._driver().surroundings.housekeeping:
+            housekeeping.collect()
+
+    def runs_with_environments(self) -> set[str]:
+        """The runs that `forget_run` has something to remove for."""
+        housekeeping = self._driver().surroundings.housekeeping
+        return housekeeping.runs_with_environments() if housekeeping else set()
+
+    def forget_run(self, run: str) -> None:
+        """Removes the environments that serve this run alone."""
+        if housekeeping := self._driver().surroundings.housekeeping:
+            housekeeping.forget_run(run)
+
     def close(self) -> None:
         """Removes the containers that this object started. Calls that wait for them raise StoppedError."""
         if self._opened:
+            # Jobs first, or one could fail for want of its database and seem to have a result.
             self._opened.close()
+            self._opened.surroundings.close()
 
     def _driver(self) -> Driver:
         with self._lock:

@@ -53,13 +53,16 @@ class Limits(BaseModel):
     # What an install may write to its environment, downloads included.
     install_disk_mb: int = Field(default=10_240, ge=1, le=1024 * 1024)
 
-    def for_install(self) -> "Limits":
-        """Limits that were tightened for the tests must not starve a package manager."""
+    def at_least_usual(self) -> "Limits":
+        """Limits that were tightened for the tests must not starve a package manager or a database."""
         usual = Limits()
         sizes = {
             name: max(getattr(self, name), getattr(usual, name)) for name in ("memory_mb", "pids", "disk_mb")
         }
-        return self.model_copy(update={**sizes, "seconds": self.install_seconds})
+        return self.model_copy(update=sizes)
+
+    def for_install(self) -> "Limits":
+        return self.at_least_usual().model_copy(update={"seconds": self.install_seconds})
 
 
 class ImageNeed(BaseModel):

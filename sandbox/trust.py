@@ -5,6 +5,8 @@ import re
 import ssl
 from pathlib import Path
 
+import certifi
+
 from policy.errors import UserError
 
 _HOST_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CURL_CA_BUNDLE")
@@ -16,13 +18,18 @@ BUNDLE_VARIABLES = (*_HOST_VARIABLES, "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "
 
 
 def certificates(configured: Path | None) -> bytes:
-    """Empty when the host has no bundle, which leaves the image's own in force."""
+    """The configured bundle, or else the host's, or else Mozilla's."""
     if configured:
         if found := _read(configured):
             return found
-        raise UserError(f"The CA bundle {configured} cannot be read or holds no PEM certificate. Correct it.")
+        raise UserError(
+            f"The CA bundle {configured} cannot be read or holds no PEM certificate. "
+            "Correct FORGEAI_SANDBOX_CA_BUNDLE."
+        )
     names = [*map(os.environ.get, _HOST_VARIABLES), ssl.get_default_verify_paths().cafile, *_HOST_FILES]
-    return next(filter(None, (_read(Path(name)) for name in names if name)), b"")
+    return next(filter(None, (_read(Path(name)) for name in names if name)), b"") or _read(
+        Path(certifi.where())
+    )
 
 
 def _read(path: Path) -> bytes:

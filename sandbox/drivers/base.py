@@ -14,6 +14,8 @@ from sandbox.watch import POLL_SECONDS, Watch
 class Image:
     name: str
     id: str
+    # The paths that it declares as volumes.
+    volumes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

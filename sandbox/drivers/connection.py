@@ -1,5 +1,6 @@
 """The way to the Docker daemon, and what its silence means."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +10,16 @@ from docker.errors import APIError, DockerException
 from requests import RequestException
 from urllib3.exceptions import HTTPError
 
+from policy.errors import UserError
 from sandbox.errors import SandboxUnavailableError
 
 REMEDY = (
     "Start Docker and check that this user may use it (`docker info`), or point DOCKER_HOST at a daemon "
     "that runs."
+)
+_RUNTIME_REMEDY = (
+    "Install the runtime and register it with the daemon (for gVisor, `runsc install`), or correct "
+    "FORGEAI_SANDBOX_RUNTIME. Nothing runs under another in its place."
 )
 
 
@@ -37,6 +43,8 @@ class Connection:
                 api = self._api
             yield api
         except APIError as error:
+            if re.search(r"unknown (or invalid )?runtime", str(error.explanation), re.IGNORECASE):
+                raise UserError(f"Docker says: {error.explanation}. {_RUNTIME_REMEDY}") from error
             raise SandboxUnavailableError(
                 f"Docker refused a request: {error.explanation}. Check the daemon's log and its free disk."
             ) from error

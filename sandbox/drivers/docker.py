@@ -36,8 +36,8 @@ class DockerDriver:
     def __init__(self, settings: SandboxSettings) -> None:
         self._settings = settings
         self._connection = Connection()
-        self.stores = Volumes(self._connection, settings.installation)
-        self.surroundings = DockerSurroundings(self._connection, settings)
+        self.stores = Volumes(self._connection, settings.installation, settings.worker)
+        self.surroundings = DockerSurroundings(self._connection, settings, self.stores, self.ensure_image)
         # Containers that may exist, and those of them that `close` has taken from their jobs.
         self._started: set[str] = set()
         self._closed: set[str] = set()
@@ -104,16 +104,16 @@ class DockerDriver:
         if job.store_writable:
             api.put_archive(container, hardening.STORE_MOUNT, _store_folder())
 
-        def tick() -> None:
+        def tick(*, final: bool = False) -> None:
             streams.on_tick()
-            if job.store_writable and self.surroundings.store_is_overfull(job):
+            if job.store_writable and self.surroundings.store_is_overfull(job, final=final):
                 raise _OverfullError
 
         with closing(Attachment(api, container)) as attachment:
             api.start(container)
             try:
                 ended = attachment.exchange(streams, Clock(job.limits.seconds, tick))
-                tick()
+                tick(final=ended)
             except _OverfullError:
                 return Exit(None, store_overfull=True)
             if not ended:

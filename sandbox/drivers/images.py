@@ -49,7 +49,8 @@ def ensure_image(
 
 def _find(api: APIClient, name: str, setting: str = _FOR_ALL) -> Image | None:
     try:
-        return Image(name, api.inspect_image(name)["Id"])  # type: ignore[no-untyped-call]
+        found = api.inspect_image(name)  # type: ignore[no-untyped-call]
+        return Image(name, found["Id"], tuple((found["Config"] or {}).get("Volumes") or ()))
     except NotFound:
         return None
     except APIError as error:

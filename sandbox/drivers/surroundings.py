@@ -1,6 +1,6 @@
 """What a job has around it: a way out for an install, and services for tests."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
@@ -26,7 +26,22 @@ class Access:
     refused: list[str] = field(default_factory=list)
 
 
+class Housekeeping(Protocol):
+    """`Sandbox` says what each of these does."""
+
+    def reap(self, live_workers: Collection[str]) -> None: ...
+
+    def collect(self) -> None: ...
+
+    def runs_with_environments(self) -> set[str]: ...
+
+    def forget_run(self, run: str) -> None: ...
+
+
 class Surroundings(Protocol):
+    @property
+    def housekeeping(self) -> Housekeeping | None: ...
+
     def fence(self, *, run: str, limits: Limits, watch: Watch) -> AbstractContextManager[Access]:
         """A way to the package hosts, and to nothing else."""
 
@@ -41,9 +56,13 @@ class Surroundings(Protocol):
         The limit is `Limits.install_disk_mb`.
         """
 
+    def close(self) -> None: ...
+
 
 class HostSurroundings:
     """For the process driver, whose jobs have the host's network whatever we do."""
+
+    housekeeping = None
 
     @contextmanager
     def fence(self, *, run: str, limits: Limits, watch: Watch) -> Iterator[Access]:
@@ -59,3 +78,6 @@ class HostSurroundings:
 
     def store_is_overfull(self, job: "Job", *, final: bool = False) -> bool:
         return False
+
+    def close(self) -> None:
+        """It has started nothing."""

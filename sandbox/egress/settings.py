@@ -61,7 +61,9 @@ class Server:
     @property
     def secrets(self) -> tuple[str, ...]:
         """Some indexes take a token as the user, with no password."""
-        return (self.password or self.user, self.authorization.partition(" ")[2]) if self.authorization else ()
+        return (
+            (self.password or self.user, self.authorization.partition(" ")[2]) if self.authorization else ()
+        )
 
 
 @dataclass(frozen=True)
@@ -112,4 +114,6 @@ def _refuse_loopback(host: str) -> None:
     except ValueError:
         own = host == "localhost"
     if own:
-        raise ValueError("a container cannot reach this machine's loopback; name an address that it can reach")
+        raise ValueError(
+            "a container cannot reach this machine's loopback; name an address that it can reach"
+        )
