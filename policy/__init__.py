@@ -2,6 +2,7 @@
 
 from policy.access import Policy
 from policy.changes import ChangedPath, check_changes
+from policy.commands import CommandMode, CommandRules
 from policy.decisions import Access, Decision, Effect
 from policy.errors import OutageError, StoppedError, UserError
 from policy.evaluator import Role, evaluate, tools_for
@@ -12,6 +13,8 @@ __all__ = [
     "REDACTED",
     "Access",
     "ChangedPath",
+    "CommandMode",
+    "CommandRules",
     "Decision",
     "Effect",
     "InvalidPathError",

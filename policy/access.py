@@ -1,9 +1,10 @@
 """Decides whether a path may be read or written."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
+from policy.commands import CommandRules
 from policy.decisions import Access, Decision, allow, deny
 from policy.paths import MAX_PATH_CHARS, InvalidPathError, folded_forms, normalize_path
 from policy.rules import RULES, Level, Rule
@@ -19,6 +20,7 @@ class Policy:
     """The rules, and the exact paths that an admin marked as test fixtures: readable, never writable."""
 
     fixtures: frozenset[str] = frozenset()
+    commands: CommandRules = field(default_factory=CommandRules)
 
     def check_path(self, path: str, access: Access) -> Decision:
         """Never raises: what is not a valid path is denied."""

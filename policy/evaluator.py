@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from enum import StrEnum
 
 from policy.access import Policy
+from policy.commands import check_command
 from policy.decisions import Access, Decision, allow, deny
 from policy.paths import MAX_PATH_CHARS, printable_path
 
@@ -38,19 +39,22 @@ _PATH_ARGUMENTS: dict[str, tuple[tuple[str, Access], ...]] = {
 _ROOT_BY_DEFAULT = ("list_directory", "grep_search")
 
 
-def tools_for(role: Role) -> tuple[str, ...]:
-    return _TOOLS.get(role, ())
+def tools_for(role: Role, *, with_commands: bool = False) -> tuple[str, ...]:
+    tools = _TOOLS.get(role, ())
+    return (*tools, "run_command") if with_commands and role == Role.CODER else tools
 
 
 def evaluate(policy: Policy, role: Role, tool: str, arguments: Mapping[str, object]) -> Decision:
     """The first refusal among the tool's own and those of its arguments, or else an allowance."""
-    if tool not in tools_for(role):
+    if tool not in tools_for(role, with_commands=True):
         remedy = f"Use one of: {', '.join(tools_for(role))}."
-        if any(tool in tools for tools in _TOOLS.values()):
+        if any(tool in tools_for(other, with_commands=True) for other in Role):
             return deny("tool-not-for-role", f"The {role} may not use {tool}. {remedy}")
         return deny("unknown-tool", f"There is no tool named {printable_path(str(tool)[:80])}. {remedy}")
     if not isinstance(arguments, Mapping):
         return deny("invalid-argument", f"Give the arguments of {tool} as a JSON object.")
+    if tool == "run_command":
+        return check_command(policy.commands, arguments.get("command"))
     for decision in _check_arguments(policy, tool, arguments):
         if not decision.allowed:
             return decision

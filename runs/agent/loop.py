@@ -45,9 +45,10 @@ class Agent:
     def run(self) -> dict[str, Any]:
         """Returns the arguments of the call that ended the stage."""
         role = self.toolbox.role
+        tools = tool_specs(role, with_commands=self.toolbox.offers_commands)
         while True:
             if isinstance(self.turns[-1], UserTurn):
-                request = ModelRequest(system_prompt(role), tuple(self.turns), tool_specs(role))
+                request = ModelRequest(system_prompt(role), tuple(self.turns), tools)
                 self.turns.append(self.journal.ask_model(request, turns_in_stage=len(self.exchanges())))
             reply = self.turns[-1]
             assert isinstance(reply, Reply)
@@ -73,6 +74,9 @@ class Agent:
         ]
 
     def run_calls(self, reply: Reply) -> list[Step]:
+        if reply.stop != Stop.TOKEN_LIMIT:
+            for call in reply.calls[:MAX_CALLS_IN_A_TURN]:
+                self.toolbox.require_permission(call)
         steps: list[Step] = []
         for call in reply.calls:
             refusal = self.reason_not_to_run(call, reply, steps)

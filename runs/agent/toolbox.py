@@ -1,19 +1,19 @@
 """Runs one tool call: parse it, ask the policy, check the arguments, act, and fence the answer."""
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
-from pydantic import ValidationError
-
-from policy import REDACTED, Decision, Policy, Redactor, Role, UserError, evaluate, normalize_path, tools_for
+from policy import REDACTED, Decision, Effect, Policy, Redactor, Role, evaluate, normalize_path, tools_for
 from runs.agent import tools
+from runs.agent.arguments import BadCallError, check_arguments, parse_arguments
+from runs.agent.commands import NeedsPermissionError, Permission, describe_command
 from runs.agent.untrusted import unescape, untrusted
 from runs.providers import ToolCall, ToolResult
+from sandbox.results import CommandResult
 from sandbox.workspace import DeniedError, EditResult, FileEdit, Workspace, WorkspaceError
-
-MAX_NESTING = 20
+from sandbox.workspace.returned import take_back
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Step:
     is_error: bool = False
     denial: Decision | None = None
     edits: tuple[FileEdit, ...] = ()
+    # Files that a command changed and the policy kept out.
+    refused: tuple[tuple[str, Decision], ...] = ()
     # The checked arguments of a call that ends the stage.
     outcome: dict[str, Any] | None = None
 
@@ -37,8 +39,15 @@ class Step:
         return ToolResult(call_id=self.call.id, content=text, is_error=self.is_error)
 
 
-class BadCallError(UserError):
-    pass
+class Bench(Protocol):
+    """The sandbox and the people behind it. A fault that the model should hear of is a BadCallError."""
+
+    def run_tests(self, tree: str, selectors: Sequence[str]) -> str: ...
+
+    def run_command(self, tree: str, command: str, project: str) -> CommandResult: ...
+
+    def permission_for(self, call_id: str) -> Permission | None:
+        """None until a person has answered."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,31 @@ class Toolbox:
     policy: Policy
     workspace: Workspace
     redactor: Redactor
-    run_tests: Callable[[Sequence[str]], str]
+    bench: Bench
+    offers_commands: bool = False
+
+    def require_permission(self, call: ToolCall) -> None:
+        """Called for a whole turn before any of it runs, so that nothing runs twice after the wait."""
+        if call.name != "run_command":
+            return
+        with suppress(BadCallError):
+            arguments = check_arguments(call.name, parse_arguments(call.arguments))
+            assert isinstance(arguments, tools.RunCommand)
+            decision = self.decide(call.name, arguments.model_dump())
+            if decision.effect == Effect.ASK and self.bench.permission_for(call.id) is None:
+                raise NeedsPermissionError(call.id, arguments.command, arguments.project, decision)
+
+    def decide(self, name: str, arguments: dict[str, Any]) -> Decision:
+        decision = evaluate(self.policy, self.role, name, arguments)
+        if (
+            decision.effect == Effect.ASK
+            and self.redactor.redact(arguments["command"]) != arguments["command"]
+        ):
+            reason = (
+                "A person could not be shown all of it, since a part looks like a secret. Leave that out."
+            )
+            return Decision(Effect.DENY, "command-holds-secret", reason)
+        return decision
 
     def use(self, call: ToolCall) -> Step:
         step = Step(call)
@@ -64,12 +97,19 @@ class Toolbox:
         name = step.call.name
         arguments = step.arguments
         checked = None
-        if name in tools_for(self.role):
+        if name in tools_for(self.role, with_commands=self.offers_commands):
             checked = check_arguments(name, arguments)
             arguments = checked.model_dump(exclude_none=True)
-        decision = evaluate(self.policy, self.role, name, arguments)
-        if checked is None or not decision.allowed:
+        decision = self.decide(name, arguments)
+        if checked is None or decision.effect == Effect.DENY:
             return denied(step, decision)
+        if decision.effect == Effect.ASK:
+            permission = self.bench.permission_for(step.call.id)
+            if permission is None or not permission.granted:
+                comment = permission.comment if permission else ""
+                return replace(step, lead="A person refused this command.", content=comment, is_error=True)
+        if isinstance(checked, tools.RunCommand):
+            return self.run_command(step, checked)
         if name == tools.CLOSING_TOOL[self.role]:
             return replace(step, lead="Submitted.", outcome=self.redactor.redact_value(arguments))
         answer = self.act(checked)
@@ -98,8 +138,16 @@ class Toolbox:
             case tools.CreateDirectory(path=path):
                 return workspace.create_directory(path)
             case tools.RunTests(selectors=selectors):
-                return self.run_tests(selectors)
+                return self.bench.run_tests(workspace.tree, selectors)
         raise NotImplementedError(f"{type(arguments).__name__} has a schema but no action.")
+
+    def run_command(self, step: Step, arguments: tools.RunCommand) -> Step:
+        workspace = self.workspace
+        result = self.bench.run_command(workspace.tree, arguments.command, arguments.project)
+        returned = take_back(workspace.store, workspace.tree, self.policy, result.edits)
+        workspace.tree = returned.tree
+        content = describe_command(result, returned)
+        return replace(step, content=content, edits=returned.accepted, refused=returned.refused)
 
     def refuse_writing_back_redactions(self, path: str, content: str) -> None:
         if REDACTED not in content:
@@ -116,37 +164,3 @@ class Toolbox:
 def denied(step: Step, decision: Decision) -> Step:
     lead = f"Denied by the rule {decision.rule}: nothing was done."
     return replace(step, lead=lead, content=decision.reason, is_error=True, denial=decision)
-
-
-def parse_arguments(text: str) -> dict[str, Any]:
-    try:
-        arguments = json.loads(text.strip() or "{}", parse_constant=str, parse_float=finite_or_text)
-    except (ValueError, RecursionError) as error:
-        raise BadCallError(f"The arguments are not valid JSON ({error}). Send the call again.") from None
-    if not isinstance(arguments, dict) or is_deeper_than(arguments, MAX_NESTING):
-        raise BadCallError("The arguments must be one flat JSON object. Send the call again.")
-    # Models often send null for an argument that they mean to leave out.
-    return {key: value for key, value in arguments.items() if value is not None}
-
-
-def finite_or_text(number: str) -> float | str:
-    """No database stores the infinity that 1e999 would become."""
-    return value if abs(value := float(number)) < float("inf") else number
-
-
-def is_deeper_than(value: Any, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    items = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(is_deeper_than(item, levels - 1) for item in items)
-
-
-def check_arguments(name: str, arguments: dict[str, Any]) -> tools.Arguments:
-    schema = tools.TOOLS[name]
-    if isinstance(selector := arguments.get("selectors"), str):
-        arguments = {**arguments, "selectors": [selector] if selector else []}
-    try:
-        return schema.model_validate(arguments)
-    except ValidationError as error:
-        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:10]]
-        raise BadCallError("\n".join([*faults, f"{name} takes: {', '.join(schema.model_fields)}."])) from None

@@ -81,6 +81,17 @@ class RunTests(Arguments):
     )
 
 
+class RunCommand(Arguments):
+    """Run a shell command in the project's folder, in a container with no network and no git history.
+
+    Use it for formatters, generators and quick experiments. Files that it changes become part of your change,
+    so put scratch files in /tmp. A person may have to allow each command, so keep it simple.
+    """
+
+    command: str
+    project: str = Field("", max_length=40, description="Only where the repository has several projects.")
+
+
 class SubmitPlan(Arguments):
     """End your stage with the plan."""
 
@@ -110,6 +121,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "move_file": MoveFile,
     "create_directory": CreateDirectory,
     "run_tests": RunTests,
+    "run_command": RunCommand,
     "submit_plan": SubmitPlan,
     "finish": Finish,
     "submit_review": SubmitReview,
@@ -118,8 +130,8 @@ CLOSING_TOOL = {Role.PLANNER: "submit_plan", Role.CODER: "finish", Role.REVIEWER
 
 
 @cache
-def tool_specs(role: Role) -> tuple[ToolSpec, ...]:
-    return tuple(spec_of(name, TOOLS[name]) for name in tools_for(role))
+def tool_specs(role: Role, *, with_commands: bool = False) -> tuple[ToolSpec, ...]:
+    return tuple(spec_of(name, TOOLS[name]) for name in tools_for(role, with_commands=with_commands))
 
 
 def spec_of(name: str, arguments: type[Arguments]) -> ToolSpec:

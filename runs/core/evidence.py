@@ -11,6 +11,11 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+def titled(project: str, text: str) -> str:
+    """Says which project of a monorepo the text is about. The main project has no name."""
+    return f"{project}: {text}" if project else text
+
+
 class Purpose(StrEnum):
     BASE = "base"
     CHANGE = "change"
@@ -35,6 +40,7 @@ class Flag(Value):
 class SuiteSummary(Value):
     """One run of the tests in a fresh container."""
 
+    project: str = ""
     purpose: Purpose
     tree: str
     ending: str
@@ -44,6 +50,21 @@ class SuiteSummary(Value):
     failed: int
     skipped: int
     problem: str
+    output: str
+
+    @property
+    def label(self) -> str:
+        return titled(self.project, self.purpose.label)
+
+
+class CheckSummary(Value):
+    """A configured command that the change must pass, run in a fresh container."""
+
+    project: str
+    name: str
+    command: str
+    passed: bool
+    seconds: float
     output: str
 
 
@@ -85,6 +106,8 @@ class Evidence(Value):
     # False when the whole command counts as one test, by its exit code.
     per_test: bool = True
     measurements: tuple[SuiteSummary, ...] = ()
+    checks: tuple[CheckSummary, ...] = ()
     tests: Comparison = Comparison()
+    projects_not_run: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()

@@ -20,6 +20,7 @@ def random_key() -> str:
 class Run(models.Model):
     class Kind(models.TextChoices):
         CHANGE = "change"
+        CHECK = "check"
 
     # Unlike the id, unique between installations: it goes into branch names and container labels.
     key = models.CharField(max_length=16, default=random_key, unique=True)
@@ -51,7 +52,10 @@ class Run(models.Model):
     lost_workers = models.IntegerField(default=0)
 
     base_commit = models.CharField(max_length=64, blank=True)
-    recipe = models.JSONField(null=True)
+    # How to install and test each project, fixed on the base.
+    projects = models.JSONField(default=list)
+    # Fixed too, since providers sign replies together with the tools on offer.
+    offers_commands = models.BooleanField(default=False)
     tree = models.CharField(max_length=64, blank=True)
     plan = models.TextField(blank=True)
     summary = models.TextField(blank=True)
@@ -61,6 +65,8 @@ class Run(models.Model):
     evidence = models.JSONField(null=True)
     revision = models.OneToOneField("Revision", null=True, on_delete=models.PROTECT, related_name="+")
     pull_request_url = models.CharField(max_length=1000, blank=True)
+    # A SetupReport, in a run of the kind `check`.
+    setup_report = models.JSONField(null=True)
 
     def __str__(self) -> str:
         return f"run {self.pk}"
@@ -214,14 +220,34 @@ class Measurement(models.Model):
     """A sandbox.SuiteResult from a fresh container, kept so that no tree is tested twice in a run."""
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="measurements")
+    project = models.CharField(max_length=40, blank=True)
     tree = models.CharField(max_length=64)
     result = models.JSONField()
+    # Of the tree and its environment, on a baseline that later runs may use.
+    fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
+    at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "tree"], name="one_measurement")]
+        constraints = [models.UniqueConstraint(fields=["run", "project", "tree"], name="one_measurement")]
 
     def __str__(self) -> str:
         return f"tests of {self.tree}"
+
+
+class CommandRequest(models.Model):
+    """An approval card: one command of the coder's, waiting for a person's answer."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="command_requests")
+    call_id = models.TextField()
+    command = models.TextField()
+    project = models.CharField(max_length=40, blank=True)
+    # Why the policy asks.
+    reason = models.TextField()
+    granted = models.BooleanField(null=True)
+    comment = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"command {self.pk} of run {self.run_id}"
 
 
 class Job(models.Model):
@@ -230,6 +256,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         INSPECT_REPOSITORY = "inspect_repository"
         CREATE_SAMPLE = "create_sample"
+        FIND_UNTRACKED = "find_untracked"
 
     class Status(models.TextChoices):
         WAITING = "waiting"

@@ -8,8 +8,9 @@ from django.utils import timezone
 from runs.audit.actors import Actor, Role
 from runs.audit.models import AuditEntry
 from runs.core.errors import NotFoundError
-from runs.core.models import Event, Run, Worker
+from runs.core.models import CommandRequest, Event, Run, Worker
 from runs.core.permissions import require_role
+from runs.core.states import State
 from runs.repos.models import Repository
 
 WORKER_SILENCE = timedelta(seconds=30)
@@ -36,7 +37,7 @@ def visible_runs(actor: Actor) -> QuerySet[Run]:
         runs = runs.filter(repository__in=visible_repositories(actor))
     return (
         runs.select_related("repository", "owner", "budget", "revision")
-        .defer("evidence", "revision__diff", "revision__evidence")
+        .defer("evidence", "projects", "setup_report", "revision__diff", "revision__evidence")
         .order_by("-id")
     )
 
@@ -50,6 +51,12 @@ def get_run(actor: Actor, run_id: int) -> Run:
 
 def events_after(run: Run, number: int = 0) -> QuerySet[Event]:
     return Event.objects.filter(run=run, number__gt=number).order_by("number")
+
+
+def pending_command(run: Run) -> CommandRequest | None:
+    if run.state != State.AWAITING_INPUT:
+        return None
+    return CommandRequest.objects.filter(run=run, granted__isnull=True).first()
 
 
 def audit_entries(actor: Actor) -> QuerySet[AuditEntry]:

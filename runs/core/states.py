@@ -34,6 +34,7 @@ class FlagKind(models.TextChoices):
     EXPECTATION_CHANGED = "expectation_changed", "Expectation changed"
     TESTS_WEAKENED = "tests_weakened", "Tests weakened"
     TEST_CONFIG_CHANGED = "test_config_changed", "Test configuration changed"
+    DEPENDENCIES_CHANGED = "dependencies_changed", "Dependencies changed"
     SECRET = "secret", "Secret in the change"
     NOT_SANDBOXED = "not_sandboxed", "Not sandboxed"
 
@@ -57,9 +58,15 @@ FORWARD: dict[State, set[State]] = {
     State.AWAITING_PUBLISH_APPROVAL: {State.PUBLISHING, State.CODING, State.REJECTED},
     State.PUBLISHING: {State.COMPLETED},
 }
+# A check of the set-up has no agent, and no way to publishing.
+FORWARD_IN_A_CHECK: dict[State, set[State]] = {
+    State.QUEUED: {State.PREPARING},
+    State.PREPARING: {State.VERIFYING},
+    State.VERIFYING: {State.COMPLETED},
+}
 
 
-def can_move(current: State, target: State, *, left: str = "") -> bool:
+def can_move(current: State, target: State, *, left: str = "", is_check: bool = False) -> bool:
     """`left` is the state that a waiting run came from."""
     if current in ENDED:
         return False
@@ -70,4 +77,4 @@ def can_move(current: State, target: State, *, left: str = "") -> bool:
         return target == left
     if target in WAITS or target == State.FAILED:
         return current in ACTIVE
-    return target in FORWARD[current]
+    return target in (FORWARD_IN_A_CHECK if is_check else FORWARD).get(current, ())

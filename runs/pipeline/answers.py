@@ -1,5 +1,6 @@
 """The worker's side of jobs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import structlog
@@ -8,6 +9,7 @@ from policy import OutageError, UserError
 from runs.core.models import Job
 from runs.forges import locate, open_forge
 from runs.options import current_options
+from runs.pipeline import services
 from runs.pipeline.sample.repository import SAMPLE_BRANCH, ensure_sample_repository
 from runs.repos.models import Repository
 from sandbox.workspace import default_branch
@@ -21,10 +23,7 @@ def answer_job(job_id: int) -> None:
     if job is None or not jobs.filter(status=Job.Status.WAITING).update(status=Job.Status.TAKEN):
         return
     try:
-        if job.kind == Job.Kind.CREATE_SAMPLE:
-            status, answer = Job.Status.ANSWERED, create_sample()
-        else:
-            status, answer = Job.Status.ANSWERED, inspect_repository(job.question["source"])
+        status, answer = Job.Status.ANSWERED, ANSWERS[job.kind](**job.question)
     except UserError as error:
         status, answer = Job.Status.REFUSED, {"message": str(error)}
     except OutageError as error:
@@ -60,3 +59,17 @@ def create_sample() -> dict[str, Any]:
         "name": "sample/split-bill",
         "default_branch": SAMPLE_BRANCH,
     }
+
+
+def find_untracked(repository_id: int, paths: list[str]) -> dict[str, Any]:
+    repository = Repository.objects.get(pk=repository_id)
+    remote, store = services.forge_for(repository).remote(), services.store_for(repository)
+    tracked = store.entries(store.tree_of(store.fetch(remote, default_branch(remote))))
+    return {"paths": [path for path in paths if path not in tracked]}
+
+
+ANSWERS: dict[str, Callable[..., dict[str, Any]]] = {
+    Job.Kind.INSPECT_REPOSITORY: inspect_repository,
+    Job.Kind.CREATE_SAMPLE: create_sample,
+    Job.Kind.FIND_UNTRACKED: find_untracked,
+}

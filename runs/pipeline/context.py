@@ -7,7 +7,7 @@ from typing import Any
 
 from policy import Policy
 from runs.core.events import add_event
-from runs.core.models import ChangedFile, Event, Run
+from runs.core.models import Event, Run
 from runs.core.states import State
 from runs.core.transitions import move
 from runs.forges import Forge
@@ -15,18 +15,20 @@ from runs.options import current_options
 from runs.pipeline import services
 from runs.pipeline.leases import Lease
 from runs.pipeline.measuring import Measurer
-from sandbox import Recipe
-from sandbox.workspace import FileEdit, GitStore
+from runs.pipeline.projects import PlannedProject, Reach, reach_of
+from runs.pipeline.stored_edits import rebuild_tree
+from sandbox.workspace import GitStore, Snapshot
 
 
 class RunContext(ExitStack):
     def __init__(self, lease: Lease) -> None:
         super().__init__()
         self.lease = lease
-        self.run = Run.objects.get(pk=lease.run_id)
+        self.run = Run.objects.select_related("repository").get(pk=lease.run_id)
         self.repository = self.run.repository
-        self.policy = Policy()
+        self.policy = Policy(frozenset(self.repository.fixtures))
         self.redactor = current_options().redactor
+        self.measurers: dict[str, Measurer] = {}
 
     @contextmanager
     def writing(self) -> Iterator[Run]:
@@ -54,39 +56,38 @@ class RunContext(ExitStack):
         return services.store_for(self.repository)
 
     @cached_property
-    def base_tree(self) -> str:
+    def base(self) -> Snapshot:
         if not self.store.has_commit(self.run.base_commit):
             self.store.fetch_commit(self.forge.remote(), self.run.base_commit, self.run.base)
-        return self.store.tree_of(self.run.base_commit)
+        return self.store.snapshot(self.store.tree_of(self.run.base_commit), self.policy)
+
+    @property
+    def base_tree(self) -> str:
+        return self.base.tree
 
     def restored_tree(self) -> str:
         """The run's tree, rebuilt from the database, since this worker's disk may never have seen it."""
-        base_tree = self.base_tree
-        if self.run.tree == base_tree:
-            return base_tree
-        in_base = self.store.entries(base_tree)
-        edits = [
-            FileEdit(row.path, row.mode, None if row.content is None else bytes(row.content))
-            for row in ChangedFile.objects.filter(run=self.run)
-            if row.content is not None or row.path in in_base
-        ]
-        # Deletions first: a file may have given way to a folder of the same name.
-        tree = self.store.apply(base_tree, sorted(edits, key=lambda edit: edit.content is not None))
-        if tree != self.run.tree:
-            raise RuntimeError(f"The stored edits give tree {tree}, not {self.run.tree}.")
-        return tree
+        return rebuild_tree(self.run, self.store, self.base_tree)
 
     @cached_property
-    def measurer(self) -> Measurer | None:
-        """None for a repository with no tests that we know how to run."""
-        if self.run.recipe is None:
-            return None
-        project = services.shared_sandbox().project(
-            Recipe.model_validate(self.run.recipe),
-            self.store.snapshot(self.base_tree, self.policy),
-            repository=str(self.repository.pk),
-            run=self.run.key,
-        )
-        measurer = Measurer(self.lease, self.enter_context(project), self.store, self.policy, self.base_tree)
-        self.callback(measurer.close)
-        return measurer
+    def projects(self) -> list[PlannedProject]:
+        return [PlannedProject.model_validate(stored) for stored in self.run.projects]
+
+    @property
+    def only_project(self) -> PlannedProject | None:
+        """None in a monorepo, where nothing is installed or run before a change touches it."""
+        return self.projects[0] if len(self.projects) == 1 and not self.projects[0].name else None
+
+    def reach(self, tree: str) -> Reach:
+        return reach_of([change.path for change in self.store.changes(self.base_tree, tree)], self.projects)
+
+    def measurer(self, project: PlannedProject) -> Measurer:
+        if project.name not in self.measurers:
+            opened = services.shared_sandbox().project(
+                project.recipe, self.base, repository=str(self.repository.pk), run=self.run.key
+            )
+            sandbox = self.enter_context(opened)
+            measurer = Measurer(self.lease, project, sandbox, self.store, self.policy, self.base)
+            self.callback(measurer.close)
+            self.measurers[project.name] = measurer
+        return self.measurers[project.name]

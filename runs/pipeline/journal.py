@@ -7,15 +7,15 @@ from typing import Any
 
 from policy import Role, UserError
 from runs.agent.toolbox import Step
-from runs.audit import log as audit
-from runs.audit.actors import Actor
 from runs.budgets import caps
 from runs.budgets.models import Budget
 from runs.budgets.prices import price_of
 from runs.core.events import add_event
-from runs.core.models import ChangedFile, Event, Run, Turn
+from runs.core.models import Event, Run, Turn
 from runs.pipeline import services
 from runs.pipeline.context import RunContext
+from runs.pipeline.denials import record_denial
+from runs.pipeline.stored_edits import save_edits
 from runs.providers import TURN, ContextOverflowError, ModelRequest, Reply, UserTurn
 from sandbox.workspace import Workspace
 
@@ -71,29 +71,24 @@ class DatabaseJournal:
     def record_step(self, step: Step) -> None:
         tool = step.call.name[:100]
         text = f"{tool} {subject_of(step.arguments)}".strip()
-        about = {"role": self.role.value, "tool": tool, "arguments": step.arguments}
+        about: dict[str, Any] = {"role": self.role.value, "tool": tool, "arguments": step.arguments}
         with self.context.writing() as run:
-            if step.denial is None:
+            if step.denial:
+                record_denial(run, text, step.denial, **about)
+            else:
                 result = step.content or step.lead
                 add_event(run, Event.Kind.TOOL, text, result=result, is_error=step.is_error, **about)
-                return
-            why = {"rule": step.denial.rule, "reason": step.denial.reason}
-            add_event(run, Event.Kind.DENIED, text, **about, **why)
-            agent = Actor(name=f"({self.role.value} agent)", via="worker")
-            audit.record("policy.denied", actor=agent, target=str(run), run_id=run.pk, call=text, **why)
+            for path, decision in step.refused:
+                record_denial(run, f"{tool} changed {path}", decision, **about)
 
     def record_answer(self, answer: UserTurn, steps: Sequence[Step]) -> None:
         outcome = next((step.outcome for step in steps if step.outcome is not None), None)
         with self.context.writing() as run:
             self.append(run, answer, outcome)
-            for edit in (edit for step in steps for edit in step.edits):
-                ChangedFile.objects.update_or_create(
-                    run=run, path=edit.path, defaults={"mode": edit.mode, "content": edit.content}
-                )
-            if self.role == Role.CODER:
-                run.tree = self.workspace.tree
+            if edits := [edit for step in steps for edit in step.edits]:
+                save_edits(run, edits, self.workspace.tree)
             run.outages = run.lost_workers = 0
-            run.save(update_fields=["tree", "outages", "lost_workers"])
+            run.save(update_fields=["outages", "lost_workers"])
             run.budget.steps += max(len(steps), 1)
             run.budget.save(update_fields=["steps"])
 
@@ -116,7 +111,9 @@ def turn_of(row: Turn) -> UserTurn | Reply:
 
 
 def subject_of(arguments: dict[str, Any]) -> str:
-    subjects = [arguments[name] for name in ("pattern", "path", "to", "selectors") if arguments.get(name)]
+    subjects = [
+        arguments[name] for name in ("command", "pattern", "path", "to", "selectors") if arguments.get(name)
+    ]
     return " ".join(" ".join(map(str, item)) if isinstance(item, list) else str(item) for item in subjects)
 
 

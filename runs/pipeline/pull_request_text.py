@@ -61,12 +61,15 @@ def evidence_sections(evidence: Evidence) -> list[str]:
         sections.append(f"And {len(evidence.flags) - MAX_LISTED} more flags.")
     if evidence.measurements:
         rows = [
-            f"| {suite.purpose.label} | {suite.passed} | {suite.failed} | {suite.skipped} |"
+            f"| {suite.label} | {suite.passed} | {suite.failed} | {suite.skipped} |"
             for suite in evidence.measurements
         ]
         sections.append("\n".join(["| Tests | Passed | Failed | Skipped |", "|---|--:|--:|--:|", *rows]))
         where = "in fresh containers with no network" if evidence.driver == "docker" else "with no sandbox"
         sections.append(f"Measured {where}, by {code_span(evidence.test_command)}, on tree {evidence.tree}.")
+    for check in evidence.checks:
+        outcome = "passes" if check.passed else "**fails**"
+        sections.append(f"The {check.name} command {code_span(check.command)} {outcome}.")
     for heading, cases in case_lists(evidence.tests):
         sections.append(bullet_list(heading, [case.id for case in cases]))
     if evidence.withheld:

@@ -8,17 +8,18 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from policy import OutageError, StoppedError, UserError
+from runs.agent.commands import NeedsPermissionError
 from runs.audit import log as audit
 from runs.audit.actors import WORKER
 from runs.budgets.caps import CapReachedError
-from runs.core.models import Run
+from runs.core.models import CommandRequest, Run
 from runs.core.states import ACTIVE, State
 from runs.core.transitions import move
 from runs.pipeline import services
 from runs.pipeline.context import RunContext
 from runs.pipeline.journal import NeedsAttentionError
 from runs.pipeline.leases import Lease, keeper
-from runs.pipeline.stages import agents, preparing, publishing, verifying
+from runs.pipeline.stages import agents, checking, preparing, publishing, verifying
 
 STAGES: dict[str, Callable[[RunContext], None]] = {
     State.QUEUED: preparing.begin,
@@ -30,6 +31,7 @@ STAGES: dict[str, Callable[[RunContext], None]] = {
     State.REVIEWING: agents.review,
     State.PUBLISHING: publishing.publish,
 }
+STAGES_OF_A_CHECK = STAGES | {State.VERIFYING: checking.check_setup}
 MAX_LOST_WORKERS = 10
 FIRST_RETRY_SECONDS = 5
 LONGEST_RETRY_SECONDS = 300
@@ -59,11 +61,12 @@ def run_stages(lease: Lease) -> None:
     with RunContext(lease) as context:
         if lease.taken_over:
             clear_up_after_lost_worker(context.run)
+        stages = STAGES_OF_A_CHECK if context.run.kind == Run.Kind.CHECK else STAGES
         while context.run.state in ACTIVE:
             if lease.stopped.is_set():
                 raise StoppedError
             log.info("stage", state=context.run.state)
-            STAGES[context.run.state](context)
+            stages[context.run.state](context)
         log.info("run left the worker", state=context.run.state)
 
 
@@ -82,6 +85,15 @@ def clear_up_after_lost_worker(run: Run) -> None:
 def record_fault(run: Run, fault: Exception) -> None:
     publishing_failed = run.state == State.PUBLISHING
     match fault:
+        case NeedsPermissionError():
+            CommandRequest.objects.create(
+                run=run,
+                call_id=fault.call_id,
+                command=fault.command,
+                project=fault.project,
+                reason=str(fault),
+            )
+            move(run, State.AWAITING_INPUT, reason="The coder asks to run a command. Allow or refuse it.")
         case CapReachedError():
             run.budget.reached = fault.cap
             run.budget.save(update_fields=["reached"])
@@ -97,7 +109,7 @@ def record_fault(run: Run, fault: Exception) -> None:
             move(run, State.FAILED, reason=explain(fault))
     if publishing_failed:
         audit.record("push.interrupted", actor=WORKER, target=str(run), run_id=run.pk, reason=run.reason)
-    log.warning("run stopped", state=run.state, reason=run.reason)
+    log.info("run stopped", state=run.state, reason=run.reason)
 
 
 def pause_for_outage(run: Run, fault: OutageError | OSError) -> None:

@@ -2,6 +2,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from policy import CommandMode, CommandRules
+
 
 class Repository(models.Model):
     class Kind(models.TextChoices):
@@ -17,11 +19,21 @@ class Repository(models.Model):
     default_branch = models.CharField(max_length=255)
     # The fields of sandbox.ProjectSettings that an admin has set.
     project = models.JSONField(default=dict)
+    # Each holds the fields of a SubProject.
+    sub_projects = models.JSONField(default=list)
+    # Paths that the policy would withhold, but an admin has marked as test fixtures.
+    fixtures = models.JSONField(default=list)
+    command_mode = models.CharField(max_length=16, default=CommandMode.OFF.value)
+    command_prefixes = models.JSONField(default=list)
     plan_approval = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def command_rules(self) -> CommandRules:
+        return CommandRules(CommandMode(self.command_mode), tuple(self.command_prefixes))
 
     @property
     def has_pull_requests(self) -> bool:

@@ -23,7 +23,8 @@ def test_each_role_may_use_its_own_tools_and_no_others():
 @pytest.mark.parametrize(
     ("tool", "arguments", "rule"),
     [
-        ("run_command", {}, "unknown-tool"),
+        ("run_command", {"command": "ls"}, "commands-off"),
+        ("fetch_url", {}, "unknown-tool"),
         ("submit_plan", {}, "tool-not-for-role"),
         ("read_file", {}, "invalid-argument"),
         ("read_file", {"path": [".env"]}, "invalid-argument"),

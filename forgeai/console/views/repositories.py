@@ -48,7 +48,7 @@ def repository_page(request: HttpRequest, repository_id: int) -> HttpResponse:
     repository = selectors.get_repository(actor, repository_id)
     if request.method != "POST":
         return render(request, "repositories/page.html", page_context(actor, repository))
-    typed = {
+    typed: dict[str, Any] = {
         "test_command": request.POST.get("test_command", ""),
         "install_command": request.POST.get("install_command", ""),
     }

@@ -4,25 +4,36 @@ The console, the API and the command line all call these. They raise UserError f
 subclasses in `runs.core.errors` for refusals, and OutageError when no worker answers.
 """
 
-from runs.core.actions.decisions import approve, approve_plan, cancel, reject, request_changes, resume
+from runs.core.actions.decisions import (
+    answer_command,
+    approve,
+    approve_plan,
+    cancel,
+    reject,
+    request_changes,
+    resume,
+)
 from runs.core.actions.repositories import (
     connect_repository,
     grant_access,
     revoke_access,
-    update_repository,
 )
-from runs.core.actions.starting import start_run, start_sample_run
+from runs.core.actions.settings import set_fixtures, update_repository
+from runs.core.actions.starting import check_setup, start_run, start_sample_run
 
 __all__ = [
+    "answer_command",
     "approve",
     "approve_plan",
     "cancel",
+    "check_setup",
     "connect_repository",
     "grant_access",
     "reject",
     "request_changes",
     "resume",
     "revoke_access",
+    "set_fixtures",
     "start_run",
     "start_sample_run",
     "update_repository",

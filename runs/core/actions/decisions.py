@@ -14,7 +14,7 @@ from runs.core.errors import ConflictError, ForbiddenError
 from runs.core.events import add_event
 from runs.core.models import Approval, Event, Run
 from runs.core.permissions import may_decide, may_steer
-from runs.core.selectors import get_run
+from runs.core.selectors import get_run, pending_command
 from runs.core.states import AWAITING_DECISION, ENDED, State
 from runs.core.transitions import lock_run, move
 from runs.options import current_options
@@ -121,6 +121,23 @@ def resume(
     run.outages = run.lost_workers = 0
     detail = {"cap_raised": cap, "max_cost_usd": float(run.budget.max_cost_usd)}
     record_decision(run, "run.resumed", "resumed the run", comment, actor, **detail)
+    move(run, State(run.left_state))
+    return run
+
+
+@transaction.atomic
+def answer_command(run_id: int, request_id: int, *, allow: bool, comment: str = "", actor: Actor) -> Run:
+    """Answers one card, by its id, so that a late click cannot allow the next command."""
+    run = lock_to_steer(run_id, actor)
+    request = pending_command(run)
+    if request is None or request.pk != request_id:
+        raise ConflictError(f"Run {run.pk} is not waiting for an answer on command {request_id}.")
+    request.granted, request.comment = allow, checked_comment(comment)
+    request.save()
+    verb = "allowed" if allow else "refused"
+    record_decision(
+        run, f"command.{verb}", f"{verb} the command", request.comment, actor, command=request.command
+    )
     move(run, State(run.left_state))
     return run
 

@@ -6,7 +6,6 @@ from policy import UserError
 
 MAX_TASK = 50_000
 MAX_COMMENT = 10_000
-MAX_COMMAND = 4_000
 MAX_SOURCE = 1_000
 LEAST_COST_USD = Decimal("0.00000001")
 MOST_COST_USD = Decimal(10_000)

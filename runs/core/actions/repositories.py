@@ -6,7 +6,8 @@ from django.db import transaction
 from policy import UserError
 from runs.audit import log as audit
 from runs.audit.actors import Actor, Role
-from runs.core.actions.inputs import MAX_COMMAND, MAX_SOURCE, checked_text
+from runs.core.actions.inputs import MAX_SOURCE, checked_text
+from runs.core.actions.settings import merged_project
 from runs.core.errors import NotFoundError
 from runs.core.jobs import ask_worker
 from runs.core.models import Job
@@ -27,7 +28,7 @@ def connect_repository(
             "The source holds a password or token. Give the plain URL, and put the token in the worker's "
             "FORGEAI_GITHUB_TOKEN or FORGEAI_FORGEJO_TOKEN."
         )
-    commands = checked_commands(test_command=test_command or None, install_command=install_command or None)
+    commands = merged_project({}, {"test_command": test_command, "install_command": install_command})
     return save_connection(ask_worker(Job.Kind.INSPECT_REPOSITORY, source=source), commands, actor=actor)
 
 
@@ -45,51 +46,6 @@ def save_connection(facts: dict[str, Any], commands: dict[str, str], *, actor: A
         commands=commands,
     )
     return repository
-
-
-@transaction.atomic
-def update_repository(
-    repository_id: int,
-    *,
-    test_command: str | None = None,
-    install_command: str | None = None,
-    plan_approval: bool | None = None,
-    actor: Actor,
-) -> Repository:
-    """None leaves a setting alone; an empty command goes back to detection. Runs under way keep theirs."""
-    get_repository(actor, repository_id)
-    require_role(actor, Role.ADMIN, "change a repository's settings")
-    repository = Repository.objects.select_for_update().get(pk=repository_id)
-    before = {**repository.project, "plan_approval": repository.plan_approval}
-    repository.project |= checked_commands(test_command=test_command, install_command=install_command)
-    if plan_approval is not None:
-        repository.plan_approval = plan_approval
-    repository.save()
-    after = {**repository.project, "plan_approval": repository.plan_approval}
-    audit.record(
-        "repository.changed",
-        actor=actor,
-        target=repository.name,
-        repository_id=repository.pk,
-        before=before,
-        after=after,
-    )
-    return repository
-
-
-def checked_commands(**commands: str | None) -> dict[str, str]:
-    checked = {
-        name: checked_text(command, name.replace("_", " "), MAX_COMMAND)
-        for name, command in commands.items()
-        if command is not None
-    }
-    for name, command in checked.items():
-        if current_options().redactor.find(command):
-            raise UserError(
-                f"The {name.replace('_', ' ')} holds a secret. Remove it: commands run next to the "
-                "repository's code, and show in the evidence."
-            )
-    return checked
 
 
 @transaction.atomic

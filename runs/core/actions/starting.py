@@ -70,6 +70,13 @@ def start_sample_run(*, actor: Actor) -> Run:
         return create_run(repository, SAMPLE_TASK, model=SAMPLE_MODEL, actor=actor)
 
 
+def check_setup(repository_id: int, *, actor: Actor) -> Run:
+    """Installs and tests the default branch, with no model, and reports what to fix."""
+    return create_run(
+        get_repository(actor, repository_id), "Check set-up", model="", kind=Run.Kind.CHECK, actor=actor
+    )
+
+
 def require_requester(actor: Actor) -> int:
     require_role(actor, Role.OPERATOR, "start a run")
     if actor.user_id is None:
@@ -103,11 +110,13 @@ def create_run(
     *,
     base: str = "",
     model: str,
+    kind: Run.Kind = Run.Kind.CHANGE,
     plan_approval: bool = False,
     max_cost_usd: Decimal = DEFAULT_COST_USD,
     actor: Actor,
 ) -> Run:
     run = Run.objects.create(
+        kind=kind,
         repository=repository,
         owner_id=require_requester(actor),
         budget=Budget.objects.create(max_cost_usd=max_cost_usd),
@@ -122,6 +131,7 @@ def create_run(
         actor=actor,
         target=str(run),
         run_id=run.pk,
+        kind=kind.value,
         repository=repository.name,
         model=model,
         max_cost_usd=float(max_cost_usd),

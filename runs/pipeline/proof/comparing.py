@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from runs.agent.suite_text import BROKEN, MESSAGE_CHARS, head_and_tail, problem_of
 from runs.core.evidence import CaseNote, Comparison, Flag
 from runs.core.states import FlagKind
+from runs.pipeline.proof.wording import named
 from sandbox.results import CaseResult, Outcome, SuiteResult
 
 MAX_DETAILED = 20
@@ -130,7 +131,3 @@ def weakening_flags(comparison: Comparison) -> list[Flag]:
         for words, cases in (("Removed", comparison.removed), ("Newly skipped", comparison.newly_skipped))
         if cases
     ]
-
-
-def named(ids: list[str], most: int = 5) -> str:
-    return ", ".join(ids[:most]) + (f" and {len(ids) - most} more" if len(ids) > most else "")

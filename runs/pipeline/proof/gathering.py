@@ -1,108 +1,87 @@
-"""Measures a change in fresh containers and puts its evidence together."""
+"""Puts a change's evidence together from the projects that it touches."""
 
 from collections.abc import Sequence
 
-from runs.agent.suite_text import counts, problem_of
-from runs.core.evidence import ChangedPathSummary, Evidence, Flag, Purpose, SuiteSummary
+from runs.core.evidence import ChangedPathSummary, Comparison, Evidence, Flag, titled
 from runs.core.states import FlagKind, Verdict
 from runs.options import current_options
 from runs.pipeline.context import RunContext
-from runs.pipeline.measuring import Measurer
-from runs.pipeline.proof.comparing import Results, compare, named
-from runs.pipeline.proof.edited_tests import EditedTests
-from runs.pipeline.proof.verdict import judge
-from runs.pipeline.stages.preparing import NO_TESTS, not_fetched
-from sandbox import Recipe
-from sandbox.results import SuiteResult
-from sandbox.toolchains import is_test_config_path, is_test_path
-from sandbox.workspace import FileChange, FileEdit, GitStore, TreeEntry
+from runs.pipeline.proof.project_proof import ProjectProof, prove_project
+from runs.pipeline.proof.trees import trees_to_measure
+from runs.pipeline.proof.wording import named, not_fetched
+from sandbox.workspace import FileChange, TreeEntry
 
-ONE_TEST = "The command's results cannot be read test by test, so it counts as one test, by its exit code."
 NOT_SANDBOXED = (
     "The process driver ran this code on the worker itself, with no isolation. None of ForgeAI's promises "
     "hold for this evidence."
 )
+NO_PROJECT = "The change touches no project, so no test ran."
 
 
-def gather_evidence(context: RunContext, tree: str) -> Evidence:
+def gather_evidence(context: RunContext, tree: str, known_flags: Sequence[Flag] = ()) -> Evidence:
     changes = context.store.changes(context.base_tree, tree)
-    snapshot = context.store.snapshot(tree, context.policy)
+    trees = trees_to_measure(context.store, context.base_tree, tree, changes)
+    reach = context.reach(tree)
+    proofs = {project.name: prove_project(context.measurer(project), trees) for project in reach.touched}
+    verdict, explanation = overall_verdict(proofs)
+
     driver = current_options().sandbox_driver
-    flags = secret_flags(context, changes)
+    flags = [*secret_flags(context, changes), *known_flags]
     if driver == "process":
         flags.append(Flag(kind=FlagKind.NOT_SANDBOXED, detail=NOT_SANDBOXED))
-    if configuration := [change.path for change in changes if is_test_config_path(change.path)]:
-        flags.append(Flag(kind=FlagKind.TEST_CONFIG_CHANGED, detail=f"Changed: {named(configuration)}."))
+    if trees.configuration:
+        flags.append(
+            Flag(kind=FlagKind.TEST_CONFIG_CHANGED, detail=f"Changed: {named(trees.configuration)}.")
+        )
+    snapshot = context.store.snapshot(tree, context.policy)
+    notes = not_fetched(snapshot)
+    not_run = tuple(project.title for project in reach.untouched)
+    if not_run:
+        notes.append(f"Not run, since the change does not touch them: {', '.join(not_run)}.")
+    if reach.uncovered:
+        notes.append(f"No project covers {named(reach.uncovered)}, so no test ran for that.")
+
+    tested = [project for project in reach.touched if project.has_tests]
     evidence = Evidence(
-        verdict=Verdict.UNVERIFIED,
-        explanation=NO_TESTS,
-        flags=tuple(flags),
+        verdict=verdict,
+        explanation=explanation,
+        flags=(*flags, *(flag for proof in proofs.values() for flag in proof.flags)),
         tree=tree,
         base_commit=context.run.base_commit,
         files=tuple(ChangedPathSummary(path=change.path, status=status_of(change)) for change in changes),
+        test_command="\n".join(titled(project.name, project.recipe.test_command) for project in tested),
+        install_command="\n".join(titled(project.name, project.recipe.install_command) for project in tested),
         driver=driver,
+        image=", ".join(sorted({proof.image for proof in proofs.values()} - {""})),
+        per_test=all(project.recipe.per_test for project in tested),
+        measurements=tuple(suite for proof in proofs.values() for suite in proof.measurements),
+        checks=tuple(check for proof in proofs.values() for check in proof.checks),
+        tests=all_tests(proofs),
+        projects_not_run=not_run,
         withheld=snapshot.withheld,
-        notes=tuple(not_fetched(snapshot)),
+        notes=(*notes, *(note for proof in proofs.values() for note in proof.notes)),
     )
-    if context.measurer:
-        evidence = with_test_results(context, context.measurer, evidence, changes)
     return Evidence.model_validate(context.redactor.redact_value(evidence.model_dump(mode="json")))
 
 
-def with_test_results(
-    context: RunContext, measurer: Measurer, evidence: Evidence, changes: Sequence[FileChange]
-) -> Evidence:
-    store, base_tree, tree = context.store, context.base_tree, evidence.tree
-    trees = trees_to_measure(store, base_tree, tree, changes)
-    started = {purpose: measurer.start(trees[purpose], purpose) for purpose in trees}
-    measured = {purpose: future.result() for purpose, future in started.items()}
-    base, change = measured[Purpose.BASE], measured[Purpose.CHANGE]
-    results = Results(
-        base=base,
-        change=change,
-        new_tests_on_base=measured.get(Purpose.NEW_TESTS_ON_BASE, base),
-        base_tests_on_change=measured.get(Purpose.BASE_TESTS_ON_CHANGE, change),
-    )
-    edited = EditedTests(
-        store.snapshot(base_tree, context.policy),
-        store.snapshot(tree, context.policy),
-        tuple(c.path for c in changes if c.old and is_test_path(c.path) and not is_test_config_path(c.path)),
-    )
-    tests, flags = compare(results, edited.before_and_after)
-    verdict, explanation = judge(results, tests)
-    recipe = Recipe.model_validate(context.run.recipe)
-    return evidence.model_copy(
-        update={
-            "verdict": verdict,
-            "explanation": explanation,
-            "flags": (*evidence.flags, *flags),
-            "test_command": recipe.test_command,
-            "install_command": recipe.install_command,
-            "image": change.image,
-            "per_test": change.per_test,
-            "measurements": tuple(summarise(purpose, result) for purpose, result in measured.items()),
-            "tests": tests,
-            "notes": (*evidence.notes, *change.notes, *([] if change.per_test else [ONE_TEST])),
-        }
-    )
+def overall_verdict(proofs: dict[str, ProjectProof]) -> tuple[Verdict, str]:
+    """The first verdict that any project has, in the order in which verdicts apply."""
+    if not proofs:
+        return Verdict.UNVERIFIED, NO_PROJECT
+    name, proof = min(proofs.items(), key=lambda item: list(Verdict).index(item[1].verdict))
+    return proof.verdict, titled(name, proof.explanation)
 
 
-def trees_to_measure(
-    store: GitStore, base_tree: str, tree: str, changes: Sequence[FileChange]
-) -> dict[Purpose, str]:
-    trees = {Purpose.BASE: base_tree, Purpose.CHANGE: tree}
-    of_tests = [change for change in changes if is_test_path(change.path) or is_test_config_path(change.path)]
-    if of_tests:
-        trees[Purpose.NEW_TESTS_ON_BASE] = overlay(store, base_tree, {c.path: c.new for c in of_tests})
-    if any(change.old or is_test_config_path(change.path) for change in of_tests):
-        trees[Purpose.BASE_TESTS_ON_CHANGE] = overlay(store, tree, {c.path: c.old for c in of_tests})
-    return trees
-
-
-def overlay(store: GitStore, tree: str, entries: dict[str, TreeEntry | None]) -> str:
-    deletions = [FileEdit(path, "", None) for path, entry in entries.items() if entry is None]
-    writes = [FileEdit(path, e.mode, store.read_blob(e.blob)) for path, e in entries.items() if e]
-    return store.apply(tree, [*deletions, *writes])
+def all_tests(proofs: dict[str, ProjectProof]) -> Comparison:
+    lists = {
+        field: tuple(
+            case.model_copy(update={"id": titled(name, case.id)})
+            for name, proof in proofs.items()
+            for case in getattr(proof.tests, field)
+        )
+        for field in Comparison.model_fields
+    }
+    return Comparison(**lists)
 
 
 def secret_flags(context: RunContext, changes: Sequence[FileChange]) -> list[Flag]:
@@ -126,16 +105,3 @@ def secret_flags(context: RunContext, changes: Sequence[FileChange]) -> list[Fla
 
 def status_of(change: FileChange) -> str:
     return "added" if change.old is None else "deleted" if change.new is None else "modified"
-
-
-def summarise(purpose: Purpose, result: SuiteResult) -> SuiteSummary:
-    return SuiteSummary(
-        purpose=purpose,
-        tree=result.tree,
-        ending=result.ending,
-        exit_code=result.exit_code,
-        seconds=round(result.seconds, 2),
-        problem=problem_of(result),
-        output=result.output,
-        **counts(result),
-    )

@@ -1,7 +1,26 @@
-"""Evidence in plain text, for the reviewer and for a coder that must repair."""
+"""Evidence in plain words, for people, the reviewer, and a coder that must repair."""
+
+from collections.abc import Sequence
 
 from runs.agent.suite_text import MAX_EXPLAINED, MAX_NAMED, OUTPUT_CHARS, head_and_tail
 from runs.core.evidence import CaseNote, Comparison, Evidence, Purpose
+from sandbox.workspace import Snapshot
+
+NO_TESTS = (
+    "No tests were found, and no test command is set, so nothing can be verified. "
+    "An admin can set one on the repository's page."
+)
+
+
+def named(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def not_fetched(snapshot: Snapshot) -> list[str]:
+    kinds = (("Submodules", snapshot.submodules), ("Git LFS files", snapshot.lfs_pointers()))
+    return [
+        f"{kind} were not fetched, and stay as they are: {named(paths)}." for kind, paths in kinds if paths
+    ]
 
 
 def case_lists(tests: Comparison) -> list[tuple[str, tuple[CaseNote, ...]]]:
@@ -28,7 +47,7 @@ def describe_evidence(evidence: Evidence) -> str:
         ]
         parts.append("\n".join([f"{heading} ({len(cases)}):", *lines]))
     tallies = [
-        f"{suite.purpose.label}: {suite.passed} passed, {suite.failed} failed, {suite.skipped} skipped. "
+        f"{suite.label}: {suite.passed} passed, {suite.failed} failed, {suite.skipped} skipped. "
         f"{suite.problem}".strip()
         for suite in evidence.measurements
     ]
@@ -37,4 +56,7 @@ def describe_evidence(evidence: Evidence) -> str:
         unexplained = suite.problem or (suite.failed and not evidence.per_test)
         if suite.purpose == Purpose.CHANGE and unexplained:
             parts.append(f"Output on the change:\n{head_and_tail(suite.output, OUTPUT_CHARS)}")
+    for check in evidence.checks:
+        failure = f"fails:\n{head_and_tail(check.output, OUTPUT_CHARS)}"
+        parts.append(f"The {check.name} command, {check.command}, {'passes.' if check.passed else failure}")
     return "\n\n".join(part for part in [*parts, *evidence.notes] if part)

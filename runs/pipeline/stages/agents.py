@@ -1,30 +1,34 @@
 """The stages in which a model works: planning, coding and repairing, and reviewing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from policy import Role
+from policy import CommandRules, Role
 from runs.agent.loop import Agent
 from runs.agent.prompting import render
-from runs.agent.suite_text import broken_ids, describe_suite, head_and_tail, headline
+from runs.agent.suite_text import head_and_tail
 from runs.agent.toolbox import Toolbox
 from runs.core.evidence import Evidence
 from runs.core.states import State
+from runs.pipeline.bench import SandboxBench
 from runs.pipeline.context import RunContext
 from runs.pipeline.journal import DatabaseJournal, turn_of
 from runs.pipeline.proof.wording import describe_evidence
 from runs.pipeline.revisions import offer_revision
 from runs.pipeline.stages.verifying import send_to_repair
+from runs.repos.models import Repository
 from sandbox.workspace import Workspace
 
 MAX_DIFF_FOR_REVIEW = 120_000
-NO_TEST_COMMAND = "This repository has no tests that can be run."
+# The change, and its tests on the base.
+USUAL_MEASUREMENTS = 2
 
 
 def plan(context: RunContext) -> None:
     run = context.run
-    if context.measurer:
-        context.measurer.baseline()
+    if (project := context.only_project) and project.has_tests:
+        context.measurer(project).baseline()
 
     def opening(workspace: Workspace) -> str:
         return render("plan_opening", context.redactor, task=run.task, overview=workspace.overview())
@@ -36,6 +40,8 @@ def plan(context: RunContext) -> None:
 
 def code(context: RunContext) -> None:
     run = context.run
+    if (project := context.only_project) and project.has_tests:
+        context.measurer(project).anticipate(USUAL_MEASUREMENTS)
 
     def opening(workspace: Workspace) -> str:
         return render(
@@ -44,7 +50,7 @@ def code(context: RunContext) -> None:
             task=run.task,
             plan=run.plan,
             overview=workspace.overview(),
-            baseline=describe_baseline(context),
+            baseline=SandboxBench(context).describe_baseline(),
         )
 
     summary = work(context, Role.CODER, "coder", opening)["summary"]
@@ -91,25 +97,11 @@ def work(
     if rows[-1].outcome is not None:
         return dict(rows[-1].outcome)
 
-    def run_tests(selectors: Sequence[str]) -> str:
-        if context.measurer is None:
-            return NO_TEST_COMMAND
-        result = context.measurer.try_tests(workspace.tree, selectors)
-        baseline = context.measurer.baseline()
-        failed_before = broken_ids(baseline.result()) if baseline.done() else ()
-        return describe_suite(result, failed_before=set(failed_before))
-
-    toolbox = Toolbox(role, context.policy, workspace, context.redactor, run_tests)
+    # The commands' rules are read anew for each stage, so that an admin can tighten them during a run.
+    rules = (
+        Repository.objects.get(pk=run.repository_id).command_rules if run.offers_commands else CommandRules()
+    )
+    policy = replace(context.policy, commands=rules)
+    toolbox = Toolbox(role, policy, workspace, context.redactor, SandboxBench(context), run.offers_commands)
     stage_start = next(position for position, row in enumerate(rows) if row.stage == run.stage)
     return Agent(toolbox, journal, [turn_of(row) for row in rows], stage_start).run()
-
-
-def describe_baseline(context: RunContext) -> str:
-    if context.measurer is None:
-        return NO_TEST_COMMAND
-    if not context.measurer.baseline().done():
-        return "They are still running."
-    baseline = context.measurer.baseline().result()
-    if not broken_ids(baseline) and baseline.cases:
-        return f"{baseline.command}\n{headline(baseline)}"
-    return f"{baseline.command}\n{describe_suite(baseline)}"

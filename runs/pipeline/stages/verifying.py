@@ -1,34 +1,41 @@
 """Checks the final diff against the policy, measures the change, and decides whether it needs repair."""
 
 from policy import ChangedPath, Decision, UserError, check_changes
-from runs.audit import log as audit
-from runs.audit.actors import WORKER
 from runs.budgets import caps
 from runs.budgets.models import Budget
-from runs.core.events import add_event
 from runs.core.evidence import Evidence, Purpose
 from runs.core.models import Event
 from runs.core.states import FlagKind, State, Verdict
 from runs.core.transitions import move
 from runs.pipeline.context import RunContext
+from runs.pipeline.denials import record_denial
 from runs.pipeline.proof.gathering import gather_evidence
 from runs.pipeline.proof.wording import describe_evidence
+from runs.pipeline.stages.dependencies import settle_dependencies
 
 
 def verify(context: RunContext) -> None:
     caps.check_time(Budget.objects.get(pk=context.run.budget_id))
-    tree = context.restored_tree()
-    if denials := final_denials(context, tree):
-        reasons = "\n".join(f"{denial.rule}: {denial.reason}" for denial in denials)
-        if not send_to_repair(context, "verification_failed", reasons):
-            raise UserError(f"The change breaks the policy, so it cannot be offered.\n{reasons}")
+    if not passes_policy(context, context.restored_tree()):
+        return
+    as_coded = context.run.tree
+    flags = settle_dependencies(context)
+    if context.run.tree != as_coded and not passes_policy(context, context.run.tree):
         return
 
-    evidence = gather_evidence(context, tree)
+    evidence = gather_evidence(context, context.run.tree, flags)
     context.tell(Event.Kind.PROGRESS, f"Verdict: {evidence.verdict}. {evidence.explanation}")
     if needs_repair(evidence) and send_to_repair(context, "verification_failed", describe_evidence(evidence)):
         return
     context.advance(State.REVIEWING, evidence=evidence.model_dump(mode="json"))
+
+
+def passes_policy(context: RunContext, tree: str) -> bool:
+    """False when the run has gone to repair instead."""
+    reasons = "\n".join(f"{denial.rule}: {denial.reason}" for denial in final_denials(context, tree))
+    if reasons and not send_to_repair(context, "verification_failed", reasons):
+        raise UserError(f"The change breaks the policy, so it cannot be offered.\n{reasons}")
+    return not reasons
 
 
 def final_denials(context: RunContext, tree: str) -> list[Decision]:
@@ -44,10 +51,8 @@ def final_denials(context: RunContext, tree: str) -> list[Decision]:
     ]
     denials = check_changes(context.policy, changes)
     for denial in denials:
-        why = {"rule": denial.rule, "reason": denial.reason}
         with context.writing() as run:
-            add_event(run, Event.Kind.DENIED, "the final diff", role="", tool="", arguments={}, **why)
-            audit.record("policy.denied", actor=WORKER, target=str(run), run_id=run.pk, call="diff", **why)
+            record_denial(run, "the final diff", denial)
     return denials
 
 

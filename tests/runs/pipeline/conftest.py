@@ -14,6 +14,7 @@ from runs.audit.models import AuditEntry
 from runs.core import actions
 from runs.core.evidence import Evidence
 from runs.core.models import Run
+from runs.core.setup_report import SetupReport
 from runs.pipeline import services
 from runs.pipeline.runner import advance_run
 from runs.repos.models import Repository
@@ -49,13 +50,21 @@ class Workshop:
     def actor(self):
         return self.person.as_actor()
 
-    def queue(self, script=None, *, files=calculator.FILES, project=None, task="Fix add", **options):
-        self.model.script = script or calculator.script()
+    def connect(self, files=calculator.FILES, **settings):
         if not self.remote.exists():
             make_repository(self.remote, files)
         repository, _ = Repository.objects.get_or_create(
-            pk=1, kind="local", source=str(self.remote), name="calc", defaults={"project": project or {}}
+            pk=1, kind="local", source=str(self.remote), name="calc"
         )
+        return actions.update_repository(repository.pk, **settings, actor=self.actor)
+
+    def check_setup(self, files=calculator.FILES, **settings):
+        self.run = actions.check_setup(self.connect(files, **settings).pk, actor=self.actor)
+        return SetupReport.model_validate(self.work().setup_report)
+
+    def queue(self, script=None, *, files=calculator.FILES, project=None, task="Fix add", **options):
+        self.model.script = script or calculator.script()
+        repository = self.connect(files, **project or {})
         self.run = actions.start_run(repository.pk, task, actor=self.actor, **options)
         return self.run
 

@@ -1,0 +1,47 @@
+"""Brings a change's lock files up to date, and flags the versions that it moves."""
+
+from policy import UserError
+from runs.core.evidence import Flag, titled
+from runs.core.models import Event
+from runs.core.states import FlagKind
+from runs.pipeline.context import RunContext
+from runs.pipeline.denials import record_denial
+from runs.pipeline.stored_edits import save_edits
+from sandbox.results import DependencyChange
+from sandbox.workspace.returned import take_back
+
+MAX_LISTED = 40
+
+
+def settle_dependencies(context: RunContext) -> list[Flag]:
+    """May add lock files to the run's tree."""
+    flags = []
+    for project in context.reach(context.run.tree).touched:
+        if not project.has_tests:
+            continue
+        try:
+            update = context.measurer(project).update_dependencies(context.run.tree)
+        except UserError:
+            # Measuring meets the same fault next, and puts it into the evidence.
+            continue
+        returned = take_back(context.store, context.run.tree, context.policy, update.edits)
+        if returned.accepted or returned.refused:
+            with context.writing() as run:
+                save_edits(run, returned.accepted, returned.tree)
+                for path, decision in returned.refused:
+                    record_denial(run, f"the lock file {path}", decision)
+        for edit in returned.accepted:
+            context.tell(Event.Kind.PROGRESS, f"Brought {edit.path} up to date.")
+        if update.changes:
+            detail = titled(project.name, describe_changes(update.changes))
+            flags.append(Flag(kind=FlagKind.DEPENDENCIES_CHANGED, detail=detail))
+    return flags
+
+
+def describe_changes(changes: tuple[DependencyChange, ...]) -> str:
+    lines = [
+        f"{change.name}: {change.before or 'absent'} before, {change.after or 'absent'} after"
+        for change in changes[:MAX_LISTED]
+    ]
+    more = [f"and {len(changes) - MAX_LISTED} more"] if len(changes) > MAX_LISTED else []
+    return "\n".join([*lines, *more])

@@ -1,0 +1,32 @@
+"""A run's edits as rows, from which any worker can make its tree again."""
+
+from collections.abc import Iterable
+
+from runs.core.models import ChangedFile, Run
+from sandbox.workspace import FileEdit, GitStore
+
+
+def save_edits(run: Run, edits: Iterable[FileEdit], tree: str) -> None:
+    """`tree` is what the edits lead to. The caller holds the run's lock."""
+    for edit in edits:
+        ChangedFile.objects.update_or_create(
+            run=run, path=edit.path, defaults={"mode": edit.mode, "content": edit.content}
+        )
+    run.tree = tree
+    run.save(update_fields=["tree"])
+
+
+def rebuild_tree(run: Run, store: GitStore, base_tree: str) -> str:
+    if run.tree == base_tree:
+        return base_tree
+    in_base = store.entries(base_tree)
+    edits = [
+        FileEdit(row.path, row.mode, None if row.content is None else bytes(row.content))
+        for row in ChangedFile.objects.filter(run=run)
+        if row.content is not None or row.path in in_base
+    ]
+    # Deletions first: a file may have given way to a folder of the same name.
+    tree = store.apply(base_tree, sorted(edits, key=lambda edit: edit.content is not None))
+    if tree != run.tree:
+        raise RuntimeError(f"The stored edits give tree {tree}, not {run.tree}.")
+    return tree
