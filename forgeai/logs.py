@@ -44,11 +44,6 @@ def name_our_host_setting(record: logging.LogRecord) -> bool:
     return True
 
 
-def drop_broker_host_notice(record: logging.LogRecord) -> bool:
-    """The queue in the data folder has no host, which kombu remarks on in every process."""
-    return not record.getMessage().startswith("No hostname was supplied")
-
-
 def log_uncaught_errors() -> None:
     """Python would print warnings and crashes straight to standard error, past the redaction."""
 
@@ -93,7 +88,6 @@ def configure_logging(redactor: Redactor, *, level: str, as_json: bool) -> dict[
         "loggers": {
             "django": {"handlers": [], "level": "INFO"},
             "django.security.DisallowedHost": {"filters": [name_our_host_setting]},
-            "kombu.connection": {"filters": [drop_broker_host_notice]},
             "uvicorn.error": {"level": "WARNING"},
             **{name: {"level": "WARNING"} for name in TALKATIVE_LIBRARIES},
         },

@@ -7,6 +7,7 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
+from celery.worker import state
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
@@ -18,6 +19,9 @@ class Channel(filesystem.Channel):
         draft.rename(draft.with_suffix(".msg"))
 
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
+        if state.should_stop is not None:
+            # Celery would wait out two more polls of two seconds each before it looks at the signal.
+            raise TimeoutError
         suffix = f".{queue}.msg"
         for path in sorted(p for p in Path(self.data_folder_in).iterdir() if p.name.endswith(suffix)):
             try:

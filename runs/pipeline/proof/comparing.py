@@ -1,5 +1,6 @@
 """Compares the measurements test by test."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -50,12 +51,13 @@ def compare(results: Results, edited: Edited) -> tuple[Comparison, list[Flag]]:
             added.append(CaseNote(id=test_id))
 
     removed, newly_skipped, expectations = [], [], {}
+    replaced = replaced_ids(base, change)
     # A broken report says nothing of which tests are gone; the verdict deals with it as a whole.
     for test_id, case in base.cases.items() if not problem_of(change) else ():
         now = outcome_in(change, test_id, case)
         if now in BROKEN:
             continue
-        if now is None and not is_replaced(test_id, case, results):
+        if now is None and test_id not in replaced:
             removed.append(CaseNote(id=test_id))
         if now == Outcome.SKIPPED and case.outcome != Outcome.SKIPPED:
             newly_skipped.append(CaseNote(id=test_id))
@@ -92,16 +94,15 @@ def as_proof(results: Results, test_id: str, case: CaseResult) -> CaseNote | Non
     return None
 
 
-def is_replaced(test_id: str, case: CaseResult, results: Results) -> bool:
-    """The id is gone but the test is not: its file imports again, or its parameters have new values."""
-    if test_id == case.file:
-        return any(other.file == case.file for other in results.change.cases.values())
-    function, bracket, _ = test_id.partition("[")
-    before, after = (
-        sum(other.partition("[")[0] == function for other in result.cases)
-        for result in (results.base, results.change)
-    )
-    return after >= before and (bool(bracket) or after > 0)
+def replaced_ids(base: SuiteResult, change: SuiteResult) -> set[str]:
+    """Ids that may go while their tests stay: the file imports again, or the parameters have new values."""
+    files = {case.file for case in change.cases.values()}
+    before, after = (Counter(test_id.partition("[")[0] for test_id in each.cases) for each in (base, change))
+    return {
+        test_id
+        for test_id in base.cases
+        if test_id in files or after[function := test_id.partition("[")[0]] >= before[function]
+    }
 
 
 def why_no_longer_passing(result: SuiteResult, test_id: str, outcome: Outcome | None) -> str:

@@ -75,13 +75,18 @@ def overall_verdict(proofs: dict[str, ProjectProof]) -> tuple[Verdict, str]:
 def all_tests(proofs: dict[str, ProjectProof]) -> Comparison:
     lists = {
         field: tuple(
-            case.model_copy(update={"id": titled(name, case.id)})
+            case.model_copy(update={"id": case.id if names_project(case.id, name) else titled(name, case.id)})
             for name, proof in proofs.items()
             for case in getattr(proof.tests, field)
         )
         for field in Comparison.model_fields
     }
     return Comparison(**lists)
+
+
+def names_project(test_id: str, name: str) -> bool:
+    """An id starts with its project's folder, which often has the project's name."""
+    return test_id.startswith((f"{name}/", f"{name}: "))
 
 
 def secret_flags(context: RunContext, changes: Sequence[FileChange]) -> list[Flag]:
