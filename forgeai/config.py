@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
+from forgeai.sandbox_variables import SERVER_VARIABLES, SandboxVariables
 from policy import UserError
 from runs.forges import ForgeAccount, accounts_from
 from runs.providers import KEY_VARIABLES, Endpoint, default_model, endpoints_from, split_model
@@ -23,9 +24,11 @@ FORGE_VARIABLES = (
     "FORGEAI_FORGEJO_URL",
 )
 # What the web process must never hold.
-WORKER_ONLY_VARIABLES = (*KEY_VARIABLES, *FORGE_VARIABLES)
+WORKER_ONLY_VARIABLES = (*KEY_VARIABLES, *FORGE_VARIABLES, *SERVER_VARIABLES)
 CLIENT_VARIABLES = ("FORGEAI_URL", "FORGEAI_TOKEN")
 MIN_SECRET_KEY_CHARS = 32
+# As a registered secret, "postgres" would be blanked out of every file. In a URL it is redacted anyway.
+PLAIN_WORD = r"[A-Za-z][a-z]{0,11}"
 HOST_NAME = r"(\[[0-9a-fA-F:]+\]|[A-Za-z0-9.-]+)"
 
 
@@ -44,7 +47,7 @@ def real_path(path: Path) -> Path:
         raise ValueError(f"{path} leads nowhere; give the folder's full path") from None
 
 
-class Variables(BaseModel):
+class Variables(SandboxVariables):
     """One field for each `FORGEAI_*` variable."""
 
     model_config = ConfigDict(frozen=True)
@@ -59,9 +62,6 @@ class Variables(BaseModel):
     webhook_secret: SecretStr = SecretStr("")
     model: str = ""
     local_repo_roots: tuple[Path, ...] = ()
-    sandbox_driver: Literal["docker", "process"] = "docker"
-    sandbox_image: str = ""
-    sandbox_install_network: bool = True
     worker_threads: int = Field(default=32, ge=2, le=1000)
     lease_seconds: float = Field(default=30, ge=2, le=600)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -138,13 +138,6 @@ class Variables(BaseModel):
             raise ValueError(str(error)) from None
         return spec
 
-    @field_validator("sandbox_image")
-    @classmethod
-    def check_image(cls, image: str) -> str:
-        if not re.fullmatch(r"[A-Za-z0-9][\w.:/@-]*", image):
-            raise ValueError("must be a Docker image name, such as python:3.12")
-        return image
-
 
 def has_scheme(url: str, *schemes: str) -> bool:
     """False too for a URL that cannot be parsed, since the parser's errors quote it."""
@@ -217,9 +210,11 @@ def registered_secrets(
 ) -> tuple[str, ...]:
     secrets = [given.get(name) for name in (*KEY_VARIABLES, "FORGEAI_SECRET_KEY", "FORGEAI_WEBHOOK_SECRET")]
     secrets += [account.token for account in accounts]
+    secrets += variables.egress.secrets
     for url in (variables.database_url, variables.redis_url):
         password = urlsplit(url.get_secret_value()).password or ""
-        secrets += [password, unquote(password)]
+        if not re.fullmatch(PLAIN_WORD, password):
+            secrets += [password, unquote(password)]
     return tuple(dict.fromkeys(secret for secret in secrets if secret))
 
 

@@ -38,7 +38,10 @@ def add_server_commands(commands: Commands) -> None:
     serve = add_command(commands, "serve", "serve:serve", "start the web server alone")
     worker = add_command(commands, "worker", "worker:work", "start a worker alone")
     add_command(commands, "migrate", "database:migrate", "create or update the database's tables")
-    add_command(commands, "doctor", "doctor:doctor", "check the set-up and say how to mend each fault")
+    doctor = add_command(commands, "doctor", "doctor:doctor", "check the set-up and say how to mend it")
+    doctor.add_argument(
+        "--sandbox", dest="limits_only", action="store_true", help="check each limit from inside a container"
+    )
 
     for server in (up, serve):
         server.add_argument("--host", default="127.0.0.1", help="address to listen on (%(default)s)")

@@ -16,15 +16,16 @@ from runs.providers import check_model
 from sandbox import Finding, Sandbox
 
 
-def doctor() -> int:
+def doctor(limits_only: bool) -> int:
     checked_config()
     start_django()
     options = current_options()
     faults = 0
-    for finding in findings(options):
+    width = 17 if limits_only else 10
+    for finding in sandbox_findings(options, Sandbox.probe) if limits_only else findings(options):
         faults += not finding.ok
         text = " ".join(options.redactor.redact(f"{finding.detail} {finding.remedy}").split())
-        print(f"{'ok' if finding.ok else 'FAULT':<5}  {finding.name:<10}  {text}", flush=True)
+        print(f"{'ok' if finding.ok else 'FAULT':<5}  {finding.name:<{width}}  {text}", flush=True)
     print(f"\n{faults} to mend." if faults else "\nAll is well.")
     return 1 if faults else 0
 
@@ -34,7 +35,7 @@ def findings(options: Options) -> Iterator[Finding]:
     yield attempt("database", partial(try_database, options))
     if options.redis_url:
         yield attempt("redis", partial(try_redis, options.redis_url))
-    yield from sandbox_findings(options)
+    yield from sandbox_findings(options, Sandbox.diagnose)
     yield attempt("model", partial(try_model, options))
     for account in options.forge_accounts:
         yield attempt(account.kind, partial(try_forge, account))
@@ -78,14 +79,14 @@ def try_redis(url: str) -> str:
     return "Redis answers."
 
 
-def sandbox_findings(options: Options) -> list[Finding]:
+def sandbox_findings(options: Options, look: Callable[[Sandbox], list[Finding]]) -> list[Finding]:
     from runs.pipeline.services import sandbox_settings
 
     if options.sandbox_driver == "process":
         return [Finding("sandbox", False, PROCESS_DRIVER_WARNING)]
     # The installation's own key is in the database, which may not exist yet.
     with closing(Sandbox(sandbox_settings("doctor"), options.redactor)) as sandbox:
-        return sandbox.diagnose()
+        return look(sandbox)
 
 
 def try_model(options: Options) -> str:

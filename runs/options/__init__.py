@@ -10,6 +10,7 @@ from django.conf import settings
 from policy import Redactor
 from runs.forges import ForgeAccount
 from runs.providers import Endpoint
+from sandbox.egress.settings import EgressSettings
 
 __all__ = ["Options", "current_options"]
 
@@ -29,6 +30,10 @@ class Options:
     sandbox_driver: Literal["docker", "process"] = "docker"
     sandbox_image: str = ""
     sandbox_install_network: bool = True
+    sandbox_runtime: str = ""
+    sandbox_cache_mb: int = 20_480
+    sandbox_ca_bundle: Path | None = None
+    sandbox_egress: EgressSettings = field(default_factory=EgressSettings)
     worker_threads: int = 32
     lease_seconds: float = 30
     secrets: tuple[str, ...] = field(default=(), repr=False)

@@ -1,5 +1,7 @@
 """The worker's handles on git, forges, models and Docker."""
 
+import os
+import socket
 from functools import cache
 
 from policy import UserError
@@ -15,7 +17,11 @@ from sandbox import Sandbox, SandboxSettings
 from sandbox.workspace import GitStore
 
 
-def sandbox_settings(installation: str) -> SandboxSettings:
+def worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def sandbox_settings(installation: str, worker: str = "") -> SandboxSettings:
     options = current_options()
     return SandboxSettings(
         installation=installation,
@@ -23,13 +29,18 @@ def sandbox_settings(installation: str) -> SandboxSettings:
         driver=options.sandbox_driver,
         image=options.sandbox_image,
         install_network=options.sandbox_install_network,
+        ca_bundle=options.sandbox_ca_bundle,
+        worker=worker,
+        runtime=options.sandbox_runtime,
+        cache_mb=options.sandbox_cache_mb,
+        egress=options.sandbox_egress,
     )
 
 
 @cache
 def shared_sandbox() -> Sandbox:
     installation, _ = Installation.objects.get_or_create(pk=1)
-    return Sandbox(sandbox_settings(installation.key), current_options().redactor)
+    return Sandbox(sandbox_settings(installation.key, worker_name()), current_options().redactor)
 
 
 def store_for(repository: Repository) -> GitStore:

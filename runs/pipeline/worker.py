@@ -1,9 +1,7 @@
 """The Celery worker. Its threads run stages; a few more keep house."""
 
 import os
-import socket
 import threading
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -17,6 +15,7 @@ from runs.core.queue import ADVANCE_RUN, ANSWER_JOB, celery_app
 from runs.options import current_options
 from runs.pipeline import presence, services
 from runs.pipeline.answers import answer_job
+from runs.pipeline.housekeeping import Housekeeper
 from runs.pipeline.leases import keeper
 from runs.pipeline.runner import advance_run
 from runs.pipeline.sweep import sweep
@@ -28,7 +27,7 @@ log = structlog.get_logger()
 def run_worker() -> int:
     """Blocks until SIGTERM or SIGINT, which hand this worker's runs over, and returns the exit code."""
     options = current_options()
-    name = f"{socket.gethostname()}:{os.getpid()}"
+    name = services.worker_name()
     app = celery_app()
     register(ADVANCE_RUN, advance_run)
     register(ANSWER_JOB, answer_job)
@@ -43,6 +42,7 @@ def run_worker() -> int:
             (sweep, 1),
             (partial(presence.announce, name), 10),
             (partial(presence.report_sandbox, name), 30),
+            (Housekeeper().tidy, 60),
         )
         for chore, seconds in chores:
             threading.Thread(target=repeat, args=(chore, seconds, stopping), daemon=True).start()
@@ -58,7 +58,6 @@ def run_worker() -> int:
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # Our tasks are JSON ids, so Celery's warning about pickle as root does not apply.
     os.environ["C_FORCE_ROOT"] = "1"
-    warnings.filterwarnings("ignore", message="You're running the worker with superuser privileges")
     worker = app.Worker(
         hostname=name,
         pool="threads",

@@ -26,6 +26,7 @@ class DockerHousekeeping:
         self._connection = connection
         self._settings = settings
         self._volumes = volumes
+        self._started_at = time.time()
 
     def reap(self, live_workers: Collection[str]) -> None:
         ours = {"label": f"{hardening.INSTALLATION_LABEL}={self._settings.installation}"}
@@ -37,11 +38,10 @@ class DockerHousekeeping:
         def is_abandoned(labels: Mapping[str, str], created: float) -> bool:
             if not (worker := labels.get(hardening.WORKER_LABEL)):
                 return now - created >= OWNERLESS_SECONDS
-            return (
-                worker != self._settings.worker
-                and worker not in live_workers
-                and now - created >= YOUNG_SECONDS
-            )
+            if worker == self._settings.worker:
+                # In a container, a worker that is started again gets its forerunner's name.
+                return now - created >= time.time() - self._started_at + YOUNG_SECONDS
+            return worker not in live_workers and now - created >= YOUNG_SECONDS
 
         for container in containers:
             if is_abandoned(container["Labels"], container["Created"]):

@@ -78,7 +78,8 @@ class Services:
         self, services: Sequence[Service], *, run: str, limits: Limits, watch: Watch
     ) -> Iterator[Access]:
         images = [self._ensure_image(watch, ImageNeed(name=one.image, language=one.kind)) for one in services]
-        network, variables = "", {}
+        network = ""
+        variables: dict[str, str] = {}
         with ExitStack() as stack:
             for service, image in zip(services, images, strict=True):
                 kind = KINDS[service.kind]
