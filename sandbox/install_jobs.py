@@ -12,6 +12,7 @@ from sandbox.drivers.surroundings import Access
 from sandbox.errors import InstallError
 from sandbox.execution import Execution, Executor, describe_limit
 from sandbox.output import clean
+from sandbox.results import Ending
 from sandbox.scripts import Plan, Step
 from sandbox.settings import SandboxSettings
 from sandbox.toolchains.base import ChangePlans, Recipe
@@ -123,6 +124,9 @@ class InstallJobs:
 
     def _explain(self, done: Execution, *, change: bool) -> str:
         what = "Installing the change's dependencies" if change else "Installing the dependencies"
+        if done.ending is Ending.DISK_LIMIT and done.exit_code is None:
+            size = self.recipe.limits.install_disk_mb
+            return f"{what} reached the disk limit of {size} MB. Raise the repository's install_disk_mb."
         if limit := describe_limit(done.ending, self.recipe.limits.for_install()):
             return f"{what} reached {limit}. Raise the repository's limits."
         if problems := done.facts.get("problem"):

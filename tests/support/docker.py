@@ -38,12 +38,20 @@ def volumes_of(installation):
         return [volume["Name"] for volume in client.api.volumes(_labelled(installation))["Volumes"] or ()]
 
 
+def networks_of(installation):
+    with closing(docker.from_env()) as client:
+        return client.api.networks(filters=_labelled(installation))
+
+
 def remove_installation(installation):
-    """Removes that installation's containers and volumes, and no others."""
+    """Removes that installation's containers, networks and volumes, and no others."""
     with closing(docker.from_env()) as client:
         for container in containers_of(installation):
             with suppress(docker.errors.NotFound):
                 client.api.remove_container(container["Id"], force=True, v=True)
+        for network in networks_of(installation):
+            with suppress(docker.errors.NotFound):
+                client.api.remove_network(network["Id"])
         for volume in volumes_of(installation):
             with suppress(docker.errors.NotFound):
                 client.api.remove_volume(volume)
