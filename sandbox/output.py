@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Callable
 
 from policy import Redactor
+from sandbox.tap_lines import TapLines
 
 _GAP_ROOM = 64
 
@@ -29,6 +30,7 @@ class OutputLog:
         self._tail = bytearray()
         self._size = 0
         self._passed_on = 0
+        self.tap = TapLines()
 
     def feed(self, data: bytes) -> None:
         self._keep(self._redaction.feed(self._decoder.decode(data).replace("\0", "")))
@@ -50,6 +52,7 @@ class OutputLog:
 
     def _keep(self, text: str) -> None:
         data = text.encode()
+        self.tap.feed(data)
         self._size += len(data)
         self._head += data[: self._limit - len(self._head)]
         self._tail += data

@@ -57,6 +57,10 @@ class Recipe(BaseModel):
     def per_test(self) -> bool:
         return self.report != "exit_code"
 
+    @property
+    def takes_selectors(self) -> bool:
+        return self.report not in ("exit_code", "junit", "tap")
+
 
 class Toolchain(Protocol):
     def detect(
