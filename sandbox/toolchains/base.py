@@ -18,12 +18,20 @@ class PythonSetup(BaseModel):
 
     # Whether the root is built as a package. With "try", a failure on the base only earns a note.
     build: Literal["yes", "try", "no"] = "no"
+    manager: Literal["pip", "uv", "poetry"] = "pip"
+    # The tracked lock file, from the project's folder.
+    lock: str = ""
     extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
     requirement_files: tuple[str, ...] = ()
     # The project's own dependencies, for when it is not built.
     dependencies: tuple[str, ...] = ()
     pytest: bool = True
+    # Where unittest can find all the tests, should pytest not be had.
+    unittest_start: str = ""
+    # uv or poetry, where a configured command calls them.
+    tools: tuple[str, ...] = ()
 
 
 class Recipe(BaseModel):

@@ -1,7 +1,7 @@
 """What the policy lets out of a tree: the files that go into a container."""
 
 import tarfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from copy import copy
 from types import MappingProxyType
@@ -10,6 +10,7 @@ from policy import Policy, printable_path
 from sandbox.workspace.entries import EXECUTABLE_MODE, SUBMODULE_MODE, SYMLINK_MODE, TreeEntry
 from sandbox.workspace.objects import read_objects, stream_objects
 from sandbox.workspace.runner import Git
+from sandbox.workspace.trees import encode_path
 
 LFS_POINTER_START = b"version https://git-lfs.github.com/spec/"
 
@@ -35,6 +36,8 @@ class Snapshot:
                 files[path] = entry
         self._git = git
         self.tree = tree
+        # For a view from `within`, the snapshot that it is part of.
+        self.whole: Snapshot | None = None
         self.files: Mapping[str, TreeEntry] = MappingProxyType(files)
         self.withheld = _printable(withheld)
         self.submodules = _printable(submodules)
@@ -51,6 +54,7 @@ class Snapshot:
         if not folder:
             return self
         view, prefix = copy(self), f"{folder}/"
+        view.whole = self
         view.files = MappingProxyType(
             {
                 path.removeprefix(prefix): entry
@@ -70,7 +74,12 @@ class Snapshot:
             if content.startswith(LFS_POINTER_START)
         )
 
-    def tar(self, paths: Iterable[str] | None = None, *, mtime: int) -> Iterator[bytes]:
+    def tar_bytes(self, paths: Iterable[str]) -> int:
+        """The length of `tar` for these paths, all of which are in `files`."""
+        entries = (self.files[path] for path in paths)
+        return sum(map(_member_bytes, entries)) + 2 * tarfile.BLOCKSIZE
+
+    def tar(self, paths: Iterable[str] | None = None, *, mtime: int) -> Generator[bytes, None, None]:
         """The files exactly as stored. Of `paths`, those that are absent or withheld are left out."""
         chosen = self.files.keys() if paths is None else self.files.keys() & set(paths)
         # Links come last, so no file can be unpacked through one, even where names ignore case.
@@ -93,13 +102,28 @@ def _member(entry: TreeEntry, pieces: Iterator[bytes], mtime: int) -> Iterator[b
     info.mtime = mtime
     if entry.mode == SYMLINK_MODE:
         info.type, info.mode = tarfile.SYMTYPE, 0o777
-        info.linkname = b"".join(pieces).partition(b"\0")[0].decode(errors="surrogateescape")
+        # A NUL ends the target, and keeps the member as long as `tar_bytes` says.
+        target = b"".join(pieces).partition(b"\0")[0].ljust(entry.size, b"\0")
+        info.linkname = target.decode(errors="surrogateescape")
     else:
         info.size, info.mode = entry.size, 0o755 if entry.mode == EXECUTABLE_MODE else 0o644
     # The GNU format keeps a name's bytes whatever the locale of the tar that unpacks it.
     yield info.tobuf(tarfile.GNU_FORMAT, "utf-8", "surrogateescape")
     yield from pieces
     yield bytes(-info.size % tarfile.BLOCKSIZE)
+
+
+def _member_bytes(entry: TreeEntry) -> int:
+    name, link = len(encode_path(entry.path)), entry.mode == SYMLINK_MODE
+    return _long_name_bytes(name) + tarfile.BLOCKSIZE + (_long_name_bytes if link else _padded)(entry.size)
+
+
+def _long_name_bytes(length: int) -> int:
+    return tarfile.BLOCKSIZE + _padded(length + 1) if length > tarfile.LENGTH_NAME else 0
+
+
+def _padded(size: int) -> int:
+    return size + -size % tarfile.BLOCKSIZE
 
 
 def _printable(paths: Iterable[str]) -> tuple[str, ...]:
