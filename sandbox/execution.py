@@ -38,6 +38,8 @@ class Execution:
     facts: dict[str, list[str]]
     # None when it was larger than REPORT_BYTES.
     report: bytes | None
+    # The lines of the output that could be TAP.
+    tap: bytes = b""
 
     def reached(self, step: str) -> bool:
         return step in self.facts.get("step", ())
@@ -80,30 +82,49 @@ class Executor:
         kit = f".kit-{uuid.uuid4().hex}"
         script = scripts.render(plan, kit=kit, restore=bool(store) and not store_writable)
         job = Job(script, self.image, limits, self.run, store, store_writable, network, parent_store)
-        log = OutputLog(self.redactor, limits.output_bytes, watch.on_output)
-        answer = bytearray()
-
-        def keep_answer(data: bytes) -> None:
-            answer.extend(data[: REPORT_BYTES + 1 - len(answer)])
-
-        def tick() -> None:
-            watch.raise_if_stopped()
-            log.pass_on()
-
-        started = time.monotonic()
+        collector = Collector(self, limits, watch)
         with closing(_input(plan, kit, snapshot)) as stdin:
-            end = self.driver.run(job, Streams(stdin, keep_answer, log.feed, tick))
-        seconds = round(time.monotonic() - started, 3)
-        header, _, report = bytes(answer).partition(b"\nreport\n")
+            streams = Streams(stdin, collector.keep_answer, collector.log.feed, collector.tick)
+            return collector.finish(self.driver.run(job, streams))
+
+
+class Collector:
+    """Gathers one job's output and answer."""
+
+    def __init__(self, executor: Executor, limits: Limits, watch: Watch) -> None:
+        self.log = OutputLog(executor.redactor, limits.output_bytes, watch.on_output)
+        self.started = time.monotonic()
+        self._executor = executor
+        self._watch = watch
+        self._answer = bytearray()
+
+    def keep_answer(self, data: bytes) -> None:
+        self._answer += data[: REPORT_BYTES + 1 - len(self._answer)]
+
+    def tick(self) -> None:
+        self._watch.raise_if_stopped()
+        self.log.pass_on()
+
+    def finish(self, end: Exit, *, check: bool = True) -> Execution:
+        """`check` blames the image if no step started."""
+        seconds = round(time.monotonic() - self.started, 3)
+        header, _, report = bytes(self._answer).partition(b"\nreport\n")
         facts = self._facts(header)
-        whole = len(answer) <= REPORT_BYTES
+        whole = len(self._answer) <= REPORT_BYTES
         done = Execution(
-            _ending(end, facts), end.code, seconds, log.finish(), facts, report if whole else None
+            _ending(end, facts),
+            end.code,
+            seconds,
+            self.log.finish(),
+            facts,
+            report if whole else None,
+            self.log.tap.finish(),
         )
-        if done.ending is Ending.EXITED and not done.unpacked and not done.store_missing:
+        if check and done.ending is Ending.EXITED and not done.unpacked and not done.store_missing:
             raise UserError(
-                f"The files could not be unpacked in the image {self.image.name}. It needs sh, tar and "
-                f"timeout; set FORGEAI_SANDBOX_IMAGE to one that has them. It said: {done.output[-500:]}"
+                f"The files could not be unpacked in the image {self._executor.image.name}. It needs sh, "
+                "tar, head and timeout; set FORGEAI_SANDBOX_IMAGE to one that has them. "
+                f"It said: {done.output[-500:]}"
             )
         return done
 
@@ -111,14 +132,14 @@ class Executor:
         facts: dict[str, list[str]] = {}
         for line in header[:_FACT_BYTES].decode(errors="replace").split("\n"):
             name, _, value = line.partition(" ")
-            facts.setdefault(name, []).append(clean(value, self.redactor, 500))
+            facts.setdefault(name, []).append(clean(value, self._executor.redactor, 500))
         return facts
 
 
 def _input(plan: Plan, kit: str, snapshot: "Snapshot | None") -> "Generator[bytes]":
     # Newer than all that an install kept, and not in the future for a daemon whose clock lags a little.
     mtime = int(time.time()) - 60
-    yield from scripts.kit_members(plan, kit=kit, mtime=mtime)
+    yield from scripts.members({"facts": b"", **plan.files}, folder=kit, mtime=mtime)
     files: Iterator[bytes] = snapshot.tar(mtime=mtime) if snapshot is not None else iter([_END_OF_TAR])
     yield from files
 

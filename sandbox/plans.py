@@ -55,4 +55,6 @@ def with_access(plan: Plan, access: Access) -> Plan:
 
 def _toolchain_plan(recipe: Recipe, selectors: Sequence[str]) -> Plan:
     plan = toolchain_for(recipe).test_plan(recipe, selectors)
+    if not recipe.takes_selectors:
+        plan = replace(plan, variables={**plan.variables, "FORGEAI_JUNIT": "$FORGEAI_KIT/report"})
     return replace(plan, folder=recipe.folder, values={**plan.values, **recipe.environment})

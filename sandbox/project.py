@@ -3,18 +3,22 @@
 import hashlib
 import json
 import threading
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from policy import Redactor
-from sandbox import plans, scripts
+from policy import Redactor, UserError
+from sandbox import plans, scripts, turns
+from sandbox.commands import Changes, changes_made
 from sandbox.drivers.base import Driver
 from sandbox.environments import Environment, Installer
 from sandbox.errors import InstallError, SandboxUnavailableError
 from sandbox.execution import Execution, Executor
-from sandbox.results import CommandResult, DependencyUpdate, SuiteResult
+from sandbox.pool import Pool
+from sandbox.results import CommandResult, DependencyUpdate, Ending, SuiteResult
+from sandbox.session import ConfusedError, Session
 from sandbox.settings import SandboxSettings
 from sandbox.suites import Reader
 from sandbox.toolchains import Recipe
@@ -22,6 +26,16 @@ from sandbox.watch import POLL_SECONDS, Watch
 
 if TYPE_CHECKING:
     from sandbox.workspace import Snapshot
+
+_NOT_BUILT = "The project does not build from this tree. The command ran all the same."
+_DISTURBED = "The command disturbed its container, which was replaced. None of its changes was kept."
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    installer: Installer
+    reader: Reader
+    environment: Environment | None
 
 
 class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
@@ -46,10 +60,16 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         self._repository = repository
         self._run = run
         self._preparing = threading.Lock()
-        self._prepared: tuple[Installer, Reader, Environment | None] | None = None
+        self._prepared: _Prepared | None = None
+        self._pool = Pool()
+        self._anticipated: tuple[Snapshot, int] | None = None
 
     def __exit__(self, *_: object) -> None:
-        self._prepared = None
+        self.close()
+
+    def close(self) -> None:
+        """Returns once every container that is not in use is gone. Those in use go when their calls end."""
+        self._pool.close()
 
     def prepare(self, watch: Watch) -> None:
         """Gets the image and installs the base's dependencies, unless that has been done."""
@@ -57,77 +77,146 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
 
     def fingerprint(self, watch: Watch) -> str:
         """Changes whenever the same tree could give other results."""
-        _, reader, environment = self._prepare(watch)
-        plan = plans.plan_tests(self._recipe, ())
+        prepared, plan = self._prepare(watch), plans.plan_tests(self._recipe, ())
         parts = (
             self._driver.name,
-            reader.executor.image.id,
-            environment and environment.store,
+            self._settings.runtime,
+            prepared.reader.executor.image.id,
+            _store(prepared.environment),
             self._recipe.model_dump(mode="json"),
-            scripts.render(plan, kit="", restore=True),
+            turns.LOOP + scripts.run_steps(plan),
             {name: hashlib.sha256(content).hexdigest() for name, content in plan.files.items()},
         )
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def anticipate(self, snapshot: "Snapshot", count: int = 1) -> None:
-        """A hint that this many calls of `measure` will come, on trees like this one."""
+        """Keeps `count` fresh containers ready for coming calls on trees like this one. Returns at once.
+
+        They have the base's environment, and start once that is installed.
+        """
+        self._anticipated = snapshot, count
+        if prepared := self._prepared:
+            self._fill(prepared, _store(prepared.environment), snapshot, count)
 
     def measure(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
         """Builds and tests the snapshot in a fresh container with no network."""
-        selectors = plans.selectors_within(self._recipe.folder, selectors)
-        reader, environment, done = self._execute(plans.plan_tests(self._recipe, selectors), snapshot, watch)
-        return reader.suite(snapshot, selectors, environment, done)
+        return self._test(snapshot, watch, selectors, warm=False)
 
     def try_tests(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
-        """The coder's own test runs. Never use the result as evidence."""
-        return self.measure(snapshot, watch, selectors)
+        """The coder's own test runs, in a container that is used again. Never use the result as evidence."""
+        try:
+            return self._test(snapshot, watch, selectors, warm=self._driver.confined)
+        except ConfusedError:
+            return self.measure(snapshot, watch, selectors)
 
     def check(self, snapshot: "Snapshot", command: str, watch: Watch) -> CommandResult:
-        """Runs a command in a fresh container, from which no file comes back."""
+        """Builds the snapshot and runs a command in a fresh container, from which no file comes back."""
         plan = plans.plan_command(self._recipe, command)
         plan = replace(plan, steps=(*plans.plan_setup(self._recipe).steps, *plan.steps))
-        reader, _, done = self._execute(plan, snapshot, watch)
+        reader, _, done = self._use(snapshot, watch, lambda own: own.run(plan, snapshot, watch, last=True))
         return reader.command(done)
 
     def run_command(self, snapshot: "Snapshot", command: str, watch: Watch) -> CommandResult:
-        return self.check(snapshot, command, watch)
+        """Runs an agent's command in the warm container, and brings back what it changed."""
+        if not self._driver.confined:
+            raise UserError("Commands run only in a container. Unset FORGEAI_SANDBOX_DRIVER.")
+        setup, plan = plans.plan_setup(self._recipe), plans.plan_command(self._recipe, command)
+        notes: list[str] = []
+        changes = Changes()
+
+        def work(session: Session) -> Execution:
+            nonlocal changes
+            notes.clear()
+            if setup.steps and not session.is_built(snapshot):
+                built = session.run(setup, snapshot, Watch(watch.should_stop))
+                if not session.alive:
+                    return built
+                if built.exit_code == 0:
+                    session.built()
+                else:
+                    notes.append(_NOT_BUILT)
+            done = session.run(plan, snapshot, watch)
+            changes = changes_made(session, snapshot, watch)
+            return done
+
+        try:
+            reader, _, done = self._use(snapshot, watch, work, warm=True)
+        except ConfusedError:
+            return CommandResult(Ending.EXITED, None, 0.0, "", notes=(_DISTURBED,))
+        return reader.command(done, changes.edits, [*notes, *changes.notes])
 
     def update_dependencies(self, snapshot: "Snapshot", watch: Watch) -> DependencyUpdate:
         """Installs the tree's own dependencies, for this run alone. Raises InstallError."""
-        return self._prepare(watch)[0].update(snapshot, watch)
+        return self._prepare(watch).installer.update(snapshot, watch)
 
-    def _execute(
-        self, plan: scripts.Plan, snapshot: "Snapshot", watch: Watch
+    def _test(
+        self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str], *, warm: bool
+    ) -> SuiteResult:
+        selectors = plans.selectors_within(self._recipe.folder, selectors)
+        plan = plans.plan_tests(self._recipe, selectors)
+        reader, environment, done = self._use(
+            snapshot, watch, lambda own: own.run(plan, snapshot, watch, last=not warm), warm=warm
+        )
+        return reader.suite(snapshot, selectors, environment, done)
+
+    def _use(
+        self, snapshot: "Snapshot", watch: Watch, work: Callable[[Session], Execution], *, warm: bool = False
     ) -> tuple[Reader, Environment | None, Execution]:
-        limits = self._recipe.limits
-        for _ in range(2):
-            installer, reader, _base = self._prepare(watch)
+        for attempt in range(3):
+            prepared = self._prepare(watch)
             try:
-                environment = installer.for_tree(snapshot, watch)
+                environment = prepared.installer.for_tree(snapshot, watch)
             except InstallError as error:
-                return reader, None, reader.not_installed(error)
-            store = environment.store if environment else ""
-            with self._driver.surroundings.services(
-                self._recipe.services, run=self._run, limits=limits, watch=watch
-            ) as access:
-                done = reader.executor.execute(
-                    plans.with_access(plan, access),
-                    snapshot,
-                    limits,
-                    watch,
-                    store=store,
-                    network=access.network,
-                )
+                return prepared.reader, None, prepared.reader.not_installed(error)
+            try:
+                with self._session(
+                    prepared, _store(environment), snapshot, watch, warm, new=attempt > 0
+                ) as own:
+                    done = work(own)
+            except ConfusedError as error:
+                if error.ran or attempt > 0:
+                    raise
+                continue
             if not (environment and done.store_missing):
-                return reader, environment, done
+                return prepared.reader, environment, done
             # Someone has removed the volume since it was published.
-            self._driver.stores.withdraw(environment.key, store)
+            self._driver.stores.withdraw(environment.key, environment.store)
             self._prepared = None
         raise SandboxUnavailableError(
             "The installed dependencies keep vanishing. Is something pruning volumes?"
         )
 
-    def _prepare(self, watch: Watch) -> tuple[Installer, Reader, Environment | None]:
+    @contextmanager
+    def _session(
+        self, prepared: _Prepared, store: str, snapshot: "Snapshot", watch: Watch, warm: bool, *, new: bool
+    ) -> Iterator[Session]:
+        def fits(session: Session) -> bool:
+            return (
+                session.usable and session.store == store and session.mirror.can_become(snapshot, self._base)
+            )
+
+        session = self._pool.take_warm(fits, watch) if warm and not new else None
+        if session is None and not new and (session := self._pool.take(store, fits, watch)) and warm:
+            # That one was meant for evidence.
+            self._fill(prepared, store, snapshot, self._pool.spares(store) + 1)
+        session = session or Session(prepared.reader.executor, self._recipe, store, watch, waits=warm)
+        try:
+            yield session
+        except BaseException:
+            session.close()
+            raise
+        # A service keeps what the tests put in it.
+        if warm and session.usable and not self._recipe.services:
+            self._pool.keep_warm(session)
+        else:
+            self._pool.discard(session)
+
+    def _fill(self, prepared: _Prepared, store: str, snapshot: "Snapshot", count: int) -> None:
+        self._anticipated = None
+        start = partial(Session, prepared.reader.executor, self._recipe, store, waits=True)
+        self._pool.fill(store, start, snapshot, count)
+
+    def _prepare(self, watch: Watch) -> _Prepared:
         while not self._preparing.acquire(timeout=POLL_SECONDS):
             watch.raise_if_stopped()
         try:
@@ -136,7 +225,13 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
                 executor = Executor(self._driver, self._redactor, image, self._run)
                 installer = Installer(self._settings, executor, self._recipe, self._base, self._repository)
                 reader = Reader(self._recipe, executor, self._base.tree)
-                prepared = self._prepared = installer, reader, installer.ensure(watch)
+                prepared = self._prepared = _Prepared(installer, reader, installer.ensure(watch))
+                if anticipated := self._anticipated:
+                    self.anticipate(*anticipated)
             return prepared
         finally:
             self._preparing.release()
+
+
+def _store(environment: Environment | None) -> str:
+    return environment.store if environment else ""

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 # Builtins alone read the counters, since a job that has hit its process limit cannot start a program.
-_PREAMBLE = """\
+FUNCTIONS = """\
 exec 3>&1 1>&2
 export HOME="$FORGEAI_WORK/home" FORGEAI_KIT="$FORGEAI_WORK/kit" FORGEAI_ROOT="$FORGEAI_WORK/project"
 say() { printf '%s\\n' "$*" >&3; }
@@ -20,6 +20,13 @@ counter() {
     if [ "$name" = "$3" ] && [ "$count" != 0 ]; then say limit "$1"; fi
   done < "/sys/fs/cgroup/$2"
 }
+limits() {
+  counter memory memory.events oom_kill
+  counter memory memory/memory.oom_control oom_kill
+  counter processes pids.events max
+  counter processes pids/pids.events max
+  case $(df -Pk "$FORGEAI_WORK" /tmp /var/tmp /dev/shm 2>/dev/null) in *" 0 "*"100%"*) say limit disk; esac
+}
 peak() {
   [ -r "/sys/fs/cgroup/$2" ] && read -r most < "/sys/fs/cgroup/$2" && say "$1" "$most"
 }
@@ -27,13 +34,7 @@ finish() {
   if [ -n "$FORGEAI_CONFINED" ]; then
     peak peak_memory memory.peak || peak peak_memory memory/memory.max_usage_in_bytes
     peak peak_pids pids.peak || peak peak_pids pids/pids.peak
-  fi
-  if [ "$1" != 0 ] && [ -n "$FORGEAI_CONFINED" ]; then
-    counter memory memory.events oom_kill
-    counter memory memory/memory.oom_control oom_kill
-    counter processes pids.events max
-    counter processes pids/pids.events max
-    case $(df -Pk "$FORGEAI_WORK" /tmp /var/tmp /dev/shm 2>/dev/null) in *" 0 "*"100%"*) say limit disk; esac
+    [ "$1" = 0 ] || limits
   fi
   [ -s "$FORGEAI_KIT/facts" ] && cat "$FORGEAI_KIT/facts" >&3
   say report
@@ -41,9 +42,8 @@ finish() {
   exit "$1"
 }
 step() { say step "$1"; sh -c "$2" </dev/null 3>&- || finish $?; }
-say step unpack
-mkdir -p "$HOME" "$FORGEAI_ROOT" && cd "$FORGEAI_ROOT" || finish $?
 """
+_FOLDERS = 'mkdir -p "$HOME" "$FORGEAI_ROOT" && cd "$FORGEAI_ROOT" || finish $?\n'
 _RESTORE = """\
 [ -f "$FORGEAI_ENV/kept.tar" ] || { say store missing; finish 1; }
 [ ! -s "$FORGEAI_ENV/kept.tar" ] || tar -xf "$FORGEAI_ENV/kept.tar" -C "$FORGEAI_WORK" || finish $?
@@ -76,11 +76,18 @@ class Plan:
 
 
 def render(plan: Plan, *, kit: str, restore: bool) -> str:
-    """`kit` is the tar's folder for the plan's files. `restore` lays out what the install kept."""
+    """`kit` is the tar's folder for the plan's files."""
+    unpack = f'tar -xf - && mv {kit} "$FORGEAI_KIT" || finish $?'
+    return "\n".join((FUNCTIONS, "say step unpack", lay_out(restore=restore), unpack, run_steps(plan)))
+
+
+def lay_out(*, restore: bool) -> str:
+    """`restore` unpacks what the install kept."""
+    return _FOLDERS + (_RESTORE if restore else "")
+
+
+def run_steps(plan: Plan) -> str:
     lines = [
-        _PREAMBLE,
-        _RESTORE if restore else "",
-        f'tar -xf - && mv {kit} "$FORGEAI_KIT" || finish $?',
         f'export FORGEAI_PROJECT="$FORGEAI_ROOT"{shlex.quote(f"/{plan.folder}") if plan.folder else ""}',
         'mkdir -p "$FORGEAI_PROJECT" && cd "$FORGEAI_PROJECT" || finish $?',
         *(f'export {name}="{value}"' for name, value in plan.variables.items()),
@@ -91,9 +98,9 @@ def render(plan: Plan, *, kit: str, restore: bool) -> str:
     return "\n".join(lines)
 
 
-def kit_members(plan: Plan, *, kit: str, mtime: int) -> Iterator[bytes]:
-    """Tar members with no end marker, so that a snapshot's tar can follow."""
-    for name, content in {"facts": b"", **plan.files}.items():
-        member = tarfile.TarInfo(f"{kit}/{name}")
+def members(files: Mapping[str, bytes], *, folder: str, mtime: int) -> Iterator[bytes]:
+    """Tar members with no end marker, so that others can follow."""
+    for name, content in files.items():
+        member = tarfile.TarInfo(f"{folder}/{name}")
         member.size, member.mtime = len(content), mtime
         yield member.tobuf() + content + bytes(-len(content) % tarfile.BLOCKSIZE)

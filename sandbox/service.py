@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from policy import Redactor
 from sandbox.diagnosis import Diagnosis, Finding
@@ -26,6 +27,7 @@ class Sandbox:
         self._redactor = redactor
         self._lock = threading.Lock()
         self._opened: Driver | None = None
+        self._projects: WeakSet[ProjectSandbox] = WeakSet()
         self._diagnosis = Diagnosis(settings, redactor)
 
     def diagnose(self) -> list[Finding]:
@@ -42,9 +44,12 @@ class Sandbox:
 
     def project(self, recipe: Recipe, base: "Snapshot", *, repository: str, run: str) -> ProjectSandbox:
         """Only `base`'s code ever has a network, so it must hold nothing that an agent wrote."""
-        return ProjectSandbox(
+        project = ProjectSandbox(
             self._settings, self._driver(), self._redactor, recipe, base, repository=repository, run=run
         )
+        with self._lock:
+            self._projects.add(project)
+        return project
 
     def remove_leftovers(self, run: str) -> None:
         """Removes the containers and unfinished installs that a dead worker left for this run."""
@@ -75,6 +80,10 @@ class Sandbox:
         if self._opened:
             # Jobs first, or one could fail for want of its database and seem to have a result.
             self._opened.close()
+            with self._lock:
+                projects = list(self._projects)
+            for project in projects:
+                project.close()
             self._opened.surroundings.close()
 
     def _driver(self) -> Driver:

@@ -31,13 +31,13 @@ class Reader:
     ) -> SuiteResult:
         recipe, redactor = self.recipe, self.executor.redactor
         if done.reached(scripts.TEST):
-            report = read_report(recipe, done.report, done.exit_code, redactor)
+            report = read_report(recipe, done.report, done.exit_code, redactor, done.tap)
         else:
-            report = Report({}, problem="The tests did not start.")
+            report = Report({}, problem="The tests did not start.", per_test=recipe.per_test)
         notes = list(report.notes)
         if done.ending is Ending.BUILD_FAILED:
             notes.append("The project could not be built from this tree, so no test ran.")
-        if selectors and not recipe.per_test:
+        if selectors and not recipe.takes_selectors:
             notes.append("This test command takes no selectors, so all of it ran.")
         if environment:
             notes += environment.notes
@@ -55,7 +55,7 @@ class Reader:
             seconds=done.seconds,
             output=done.output,
             cases=self._from_root(report.cases),
-            per_test=recipe.per_test,
+            per_test=report.per_test,
             report_problem=report.problem,
             withheld=tuple(snapshot.withheld),
             driver=self.executor.driver.name,

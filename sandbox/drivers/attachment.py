@@ -4,6 +4,7 @@ import selectors
 import socket
 import ssl
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -30,25 +31,31 @@ class Attachment:
         self._socket.setblocking(False)
         self._received = bytearray()
 
-    def exchange(self, streams: Streams, clock: Clock) -> bool:
-        """True once the container has ended, False when its time ran out."""
+    def exchange(self, streams: Streams, clock: Clock, until: Callable[[], bool] | None = None) -> bool:
+        """As `Channel.exchange`."""
         feeder = Feeder(streams.stdin, self._send)
         with selectors.DefaultSelector() as selector:
             selector.register(self._socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
-            while clock.has_time():
+            while not (until and until()):
+                if not clock.has_time():
+                    return False
                 for _, ready in selector.select(POLL_SECONDS):
                     if ready & selectors.EVENT_READ and not self._receive(streams):
                         return True
                     if ready & selectors.EVENT_WRITE and not feeder.feed():
                         selector.modify(self._socket, selectors.EVENT_READ)
-                        # The plain socket's method, because TLS's own would stop decrypting the answers.
-                        with suppress(OSError):
-                            socket.socket.shutdown(self._socket, socket.SHUT_WR)
-        return False
+                        if until is None:
+                            self._close_input()
+        return True
 
     def close(self) -> None:
         self._raw._response.close()
         self._socket.close()
+
+    def _close_input(self) -> None:
+        # The plain socket's method, because TLS's own would stop decrypting the answers.
+        with suppress(OSError):
+            socket.socket.shutdown(self._socket, socket.SHUT_WR)
 
     def _send(self, data: memoryview) -> int:
         try:

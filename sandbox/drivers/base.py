@@ -81,8 +81,26 @@ class Stores(Protocol):
         """Remove the store, and the key if it still leads there."""
 
 
+class Channel(Protocol):
+    """A job that has started, and the streams that lead to it."""
+
+    def exchange(self, streams: Streams, clock: "Clock", until: Callable[[], bool] | None = None) -> bool:
+        """True once the job has ended or `until` holds, False when the time ran out.
+
+        Without `until`, the job's input is closed after these streams' own.
+        """
+
+    def wait(self) -> Exit:
+        """For a job that has ended."""
+
+    def close(self) -> None:
+        """Ends the job and removes what it ran in."""
+
+
 class Driver(Protocol):
     name: str
+    # Whether a job is cut off from the host, with processes of its own.
+    confined: bool
     # Sentences that go with every result.
     notes: tuple[str, ...]
 
@@ -100,6 +118,9 @@ class Driver(Protocol):
     def ensure_image(self, watch: Watch, need: ImageNeed = ANY_IMAGE) -> Image: ...
 
     def run(self, job: Job, streams: Streams) -> Exit: ...
+
+    def open(self, job: Job) -> Channel:
+        """Starts a job that the caller then speaks to. It must not write to its store."""
 
     def remove_leftovers(self, run: str) -> None: ...
 

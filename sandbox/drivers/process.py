@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -62,12 +63,13 @@ class Folders:
 
 class ProcessDriver:
     name = "process"
+    confined = False
     notes: tuple[str, ...] = (WARNING,)
 
     def __init__(self, settings: SandboxSettings) -> None:
         self.stores = Folders(settings.data_dir.absolute() / "sandbox" / "environments")
         self.surroundings = HostSurroundings()
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._running: set[_Process] = set()
 
     def describe(self) -> str:
         return WARNING
@@ -79,36 +81,12 @@ class ProcessDriver:
         return self.find_image()
 
     def run(self, job: Job, streams: Streams) -> Exit:
-        with tempfile.TemporaryDirectory(prefix="forgeai-", ignore_cleanup_errors=True) as work:
-            environment = {
-                "FORGEAI_WORK": os.path.realpath(work),
-                "FORGEAI_ENV": str(self.stores.root / job.store),
-                "FORGEAI_PARENT": str(self.stores.root / job.parent_store),
-                "PATH": _search_path(),
-                "USER": getpass.getuser(),
-                "LANG": "C.UTF-8",
-            }
-            pipe = subprocess.PIPE
-            with subprocess.Popen(
-                ["sh", "-c", job.script],
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                bufsize=0,
-                cwd=work,
-                env=environment,
-                start_new_session=True,
-            ) as process:
-                self._running.add(process)
-                try:
-                    ended = _exchange(process, streams, Clock(job.limits.seconds, streams.on_tick))
-                    if process not in self._running:
-                        raise StoppedError("The sandbox was closed.")
-                finally:
-                    self._running.discard(process)
-                    _kill(process)
-        code = process.returncode
-        return Exit((code if code >= 0 else 128 - code) if ended else None)
+        with closing(self.open(job)) as process:
+            ended = process.exchange(streams, Clock(job.limits.seconds, streams.on_tick))
+            return process.wait() if ended else Exit(None)
+
+    def open(self, job: Job) -> "_Process":
+        return _Process(job, self.stores.root, self._running)
 
     def remove_leftovers(self, run: str) -> None:
         """A dead worker's processes carry no label, so none can be told to be ours."""
@@ -116,43 +94,83 @@ class ProcessDriver:
     def close(self) -> None:
         for process in self._running.copy():
             self._running.discard(process)
-            _kill(process)
+            process.kill()
 
 
 def _search_path() -> str:
     return os.environ.get("PATH", os.defpath)
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+class _Process:
+    def __init__(self, job: Job, stores: Path, running: set["_Process"]) -> None:
+        self._work = tempfile.TemporaryDirectory(prefix="forgeai-", ignore_cleanup_errors=True)
+        environment = {
+            "FORGEAI_WORK": os.path.realpath(self._work.name),
+            "FORGEAI_ENV": str(stores / job.store),
+            "FORGEAI_PARENT": str(stores / job.parent_store),
+            "PATH": _search_path(),
+            "USER": getpass.getuser(),
+            "LANG": "C.UTF-8",
+        }
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            ["sh", "-c", job.script],
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            bufsize=0,
+            cwd=self._work.name,
+            env=environment,
+            start_new_session=True,
+        )
+        self._running = running
+        running.add(self)
 
+    def exchange(self, streams: Streams, clock: Clock, until: Callable[[], bool] | None = None) -> bool:
+        in_time = self._serve(streams, clock, until)
+        if self not in self._running:
+            raise StoppedError("The sandbox was closed.")
+        return in_time
 
-def _exchange(process: "subprocess.Popen[bytes]", streams: Streams, clock: Clock) -> bool:
-    """True once the process has ended, False when its time ran out."""
-    stdin, stdout, stderr = process.stdin, process.stdout, process.stderr
-    assert stdin and stdout and stderr
-    os.set_blocking(stdin.fileno(), False)
-    feeder = Feeder(streams.stdin, lambda data: os.write(stdin.fileno(), data))
-    with selectors.DefaultSelector() as selector:
-        selector.register(stdin, selectors.EVENT_WRITE)
-        selector.register(stdout, selectors.EVENT_READ, streams.on_stdout)
-        selector.register(stderr, selectors.EVENT_READ, streams.on_stderr)
-        while clock.has_time():
-            ended = process.poll() is not None
-            if ended:
-                # Children that it left behind would hold the pipes open.
-                _kill(process)
-            events = selector.select(0 if ended else POLL_SECONDS / 4)
-            if ended and not events:
-                return True
-            for key, _ in events:
-                if key.fileobj is stdin:
-                    if not feeder.feed():
-                        selector.unregister(stdin)
-                        stdin.close()
-                elif data := os.read(key.fd, 64 * 1024):
-                    key.data(data)
-                else:
-                    selector.unregister(key.fileobj)
-    return False
+    def wait(self) -> Exit:
+        code = self._process.wait()
+        return Exit(code if code >= 0 else 128 - code)
+
+    def close(self) -> None:
+        self._running.discard(self)
+        with self._work, self._process:
+            self.kill()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _serve(self, streams: Streams, clock: Clock, until: Callable[[], bool] | None) -> bool:
+        stdin, stdout, stderr = self._process.stdin, self._process.stdout, self._process.stderr
+        assert stdin and stdout and stderr
+        os.set_blocking(stdin.fileno(), False)
+        feeder = Feeder(streams.stdin, lambda data: os.write(stdin.fileno(), data))
+        with selectors.DefaultSelector() as selector:
+            selector.register(stdin, selectors.EVENT_WRITE)
+            selector.register(stdout, selectors.EVENT_READ, streams.on_stdout)
+            selector.register(stderr, selectors.EVENT_READ, streams.on_stderr)
+            while not (until and until()):
+                if not clock.has_time():
+                    return False
+                if ended := self._process.poll() is not None:
+                    # Children that it left behind would hold the pipes open.
+                    self.kill()
+                events = selector.select(0 if ended else POLL_SECONDS / 4)
+                if ended and not events:
+                    break
+                for key, _ in events:
+                    if key.fileobj is stdin:
+                        if not feeder.feed():
+                            selector.unregister(stdin)
+                            if until is None:
+                                stdin.close()
+                    elif data := os.read(key.fd, 64 * 1024):
+                        key.data(data)
+                    else:
+                        selector.unregister(key.fileobj)
+        return True

@@ -26,6 +26,10 @@ def checked_id(text: str) -> str:
     return text
 
 
+def id_of(kind: str, content: bytes) -> str:
+    return hashlib.sha1(f"{kind} {len(content)}\0".encode() + content, usedforsecurity=False).hexdigest()
+
+
 def missing_object(object_id: str) -> WorkspaceError:
     return WorkspaceError(f"The git store does not have {object_id}. Fetch the repository again.")
 
@@ -85,10 +89,9 @@ class ObjectBatch:
         self._packed: dict[str, bytes] = {}
 
     def add(self, kind: str, content: bytes) -> str:
-        header = f"{kind} {len(content)}\0".encode()
-        object_id = hashlib.sha1(header + content, usedforsecurity=False).hexdigest()
-        self._packed[object_id] = _pack_header(kind, len(content)) + zlib.compress(content, 1)
-        return object_id
+        new_id = id_of(kind, content)
+        self._packed[new_id] = _pack_header(kind, len(content)) + zlib.compress(content, 1)
+        return new_id
 
     def write(self, git: Git) -> None:
         pack = struct.pack(">4sII", b"PACK", 2, len(self._packed)) + b"".join(self._packed.values())

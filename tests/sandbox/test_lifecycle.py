@@ -53,7 +53,9 @@ def test_a_stop_ends_the_work_and_leaves_nothing(installation, open_sandbox, tmp
 
 def test_no_container_stays_after_an_exit_or_a_time_limit(installation, open_sandbox, tmp_path):
     for command in ("false", SLOW):
-        Project(open_sandbox(installation), tmp_path, FILES, test=command, seconds=1).measure()
+        project = Project(open_sandbox(installation), tmp_path, FILES, test=command, seconds=1)
+        with project.box:
+            project.measure()
         assert containers_of(installation.installation) == []
 
 

@@ -27,7 +27,9 @@ def test_it_runs_the_same_recipes_and_says_that_no_promise_holds(project):
 
 def test_the_environment_is_scrubbed_and_the_folder_removed(project, monkeypatch):
     monkeypatch.setenv("A_HOST_VARIABLE", "from-the-host")
-    output = project({"a": ""}, test="pwd; env").measure().output
+    printing = project({"a": ""}, test="pwd; env")
+    with printing.box:
+        output = printing.measure().output
     assert "from-the-host" not in output and "HOME=" in output
     assert not Path(output.splitlines()[0]).exists()
 
