@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from sandbox.errors import InstallError
 from sandbox.scripts import Plan
 from sandbox.toolchains.base import ChangePlans, NotInstalledError, Recipe
 from sandbox.toolchains.kit import change_plans_from, changed_manifests, refusal, text_of
@@ -53,6 +54,10 @@ def change_plans(
     old, new = (set(one.get("require", ())) for one in (before, after))
     if old == new:
         return None
+    if new and "go.sum" not in tree.files:
+        raise InstallError(
+            "A module with dependencies needs a go.sum. Add an empty one, which is then filled."
+        )
     modules = {entry[0] for entry in new}
     imports = "".join(f'import _ "{name}"\n' for name in _imports(base, tree, modules))
     files = {"go.mod": text.encode(), "forgeai_imports/imports.go": f"package imports\n{imports}".encode()}

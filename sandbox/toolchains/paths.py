@@ -29,6 +29,8 @@ _TEST_CONFIG = re.compile(
 )
 # pytest loads the plugins that such a folder names.
 _PLUGIN_FOLDER = re.compile(r"\.(dist|egg)-info/entry_points\.txt$")
+# It can name a program that Cargo starts in place of the tests.
+_CARGO_CONFIG = re.compile(r"(^|/)\.cargo/config(\.toml)?$")
 _MANIFESTS = {
     "python": r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile(\.lock)?|(uv|poetry|pdm)\.lock|uv\.toml"
     r"|[^/]*(requirements|constraints)[^/]*\.(txt|in)",
@@ -49,7 +51,9 @@ def is_test_path(path: str) -> bool:
 
 def is_test_config_path(path: str) -> bool:
     """A file that can decide which tests run, or how their results are reported."""
-    return bool(_TEST_CONFIG.fullmatch(_name(path)) or _PLUGIN_FOLDER.search(path))
+    return bool(
+        _TEST_CONFIG.fullmatch(_name(path)) or _PLUGIN_FOLDER.search(path) or _CARGO_CONFIG.search(path)
+    )
 
 
 def changes_test_config(path: str, old: bytes | None, new: bytes | None) -> bool:

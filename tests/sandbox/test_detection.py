@@ -59,9 +59,9 @@ def test_a_pytest_project_needs_no_configuration(detect, files, install):
 
 
 def test_nothing_is_guessed_for_other_projects(detect):
-    files = {"go.mod": "", "requirements.txt": "mkdocs", "tools/release.py": ""}
+    files = {"pom.xml": "", "requirements.txt": "mkdocs", "tools/release.py": ""}
     assert detect(files) is None
-    assert detect(files, test_command="go test ./...").install_command == ""
+    assert detect(files, test_command="mvn test").install_command == ""
 
 
 @pytest.mark.parametrize(

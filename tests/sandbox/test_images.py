@@ -2,16 +2,19 @@
 
 import os
 import socket
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 
 import docker
 import pytest
 
 from policy import StoppedError, UserError
 from sandbox import Watch
-from sandbox.drivers import debian, images
+from sandbox.drivers import catalog, debian, image_sources, images, open_driver
+from sandbox.settings import ImageNeed
 
 pytestmark = pytest.mark.docker
 
@@ -55,7 +58,7 @@ def test_with_no_registry_callers_at_once_build_one_image(installation, open_san
         assert set(pool.map(lambda sandbox: sandbox.ensure_image(Watch()), sandboxes)) == {name}
     assert (tmp_path / "builds").read_text() == "built\n"
     unusable = sandboxes[0].diagnose()[1]
-    assert not unusable.ok and "needs sh, tar and timeout" in unusable.detail
+    assert not unusable.ok and "needs sh, tar" in unusable.detail
 
 
 def test_a_failed_build_shows_its_last_words(installation, open_sandbox, builder):
@@ -80,3 +83,81 @@ def test_a_configured_image_is_never_replaced_by_another(installation, open_sand
     for name in (unreachable_image, "Not An Image"):
         with pytest.raises(UserError, match="FORGEAI_SANDBOX_IMAGE"):
             open_sandbox(installation, image=name).ensure_image(Watch())
+
+
+@pytest.fixture
+def ensure(installation, unreachable_image, monkeypatch):
+    """Resolves a need with every official image behind the closed port, and collects what it says."""
+    for name, language in catalog.LANGUAGES.items():
+        official = f"{unreachable_image.partition('/')[0]}/{language.official}"
+        monkeypatch.setitem(catalog.LANGUAGES, name, replace(language, official=official))
+    monkeypatch.setattr(images, "OFFICIAL_IMAGE", unreachable_image)
+
+    def call(for_all="", **need):
+        with closing(open_driver(replace(installation, image=for_all))) as driver:
+            return driver.ensure_image(Watch(on_progress=call.said.append), ImageNeed(**need)).name
+
+    call.said = []
+    return call
+
+
+def test_the_installation_s_image_serves_only_the_languages_that_it_has(ensure, installation):
+    assert ensure(installation.image, language="python", versions=">=3") == installation.image
+    assert ensure(installation.image, language="node") == "forgeai-node18:bookworm-1"
+    assert ensure(installation.image, language="redis") == "forgeai-services:bookworm-1"
+    assert ensure(name=installation.image, language="node", versions=">=99") == installation.image
+
+
+def test_a_version_that_no_image_has_names_the_image_to_get(ensure, installation):
+    for _ in range(2):
+        with pytest.raises(UserError, match=r"Python ==3.7 \(a-file\).*python:3.7-bookworm.*has Python 3"):
+            ensure(installation.image, language="python", versions="==3.7", asked_in="a-file")
+    assert sum("Pulling" in sentence for sentence in ensure.said) == 1
+    with pytest.raises(UserError, match="no version satisfies"):
+        ensure(language="node", versions=">=20,<18")
+
+
+def test_callers_with_different_data_folders_build_a_layer_once(installation, monkeypatch, tmp_path):
+    built = []
+    layer = debian.Layer(f"test-{uuid.uuid4().hex}", "", ())
+    absent = catalog.Language("Test", "127.0.0.1:1/absent:{}", ("1",), layers=(layer,))
+    monkeypatch.setitem(catalog.LANGUAGES, "test", absent)
+    monkeypatch.setattr(image_sources, "_silent", {"127.0.0.1:1": (float("inf"), "away")})
+
+    def build(api, _layer, base, _watch):
+        built.append(base)
+        time.sleep(0.5)
+        api.tag(base, *layer.image.split(":"))
+
+    def ensure(number):
+        with closing(open_driver(replace(installation, data_dir=tmp_path / str(number)))) as driver:
+            return driver.ensure_image(Watch(), ImageNeed(language="test")).name
+
+    monkeypatch.setattr(image_sources, "build_layer", build)
+    with ThreadPoolExecutor() as pool, closing(docker.from_env()) as client:
+        names = set(pool.map(ensure, range(3)))
+        client.api.remove_image(layer.image)
+    assert (names, len(built)) == ({layer.image}, 1)
+
+
+@pytest.mark.parametrize(
+    ("language", "versions", "image", "accepted", "refused"),
+    [
+        ("python", "==3.11.9", "python:3.11-bookworm", "Python 3.11.2", "Python 3.12.0"),
+        ("python", ">=3.11.4,<3.12", "python:3.11-bookworm", "Python 3.11.9", "Python 3.11.2"),
+        ("python", ">3.14.999", "python:3.15-bookworm", "Python 3.15.0", "Python 3.14.1"),
+        ("python", "not a version", "python:3.13-bookworm", "Python 3.8.0", ""),
+        ("node", "==18.17.0", "node:18", "v18.20.4", "v20.1.0"),
+        ("node", "==16 || >=23", "node:24", "v16.1.0", "v22.1.0"),
+        ("go", ">=1.27.1", "golang:1.27", "go version go1.27.3 linux/arm64", "go version go1.27 linux/arm64"),
+        ("rust", "==1.80.1", "rust:1.80", "rustc 1.80.0 (abc 2024-07-21)", "rustc 1.96.0"),
+        ("rust", "nightly", "rustlang/rust:nightly", "rustc 1.99.0-nightly", "rustc 1.99.0"),
+    ],
+)
+def test_a_pin_asks_for_a_series_and_a_bound_is_kept(language, versions, image, accepted, refused):
+    wanted = catalog.Wanted(catalog.LANGUAGES[language], versions)
+    assert (wanted.official_image(), wanted.accepts(accepted), wanted.accepts(refused)) == (
+        image,
+        True,
+        False,
+    )

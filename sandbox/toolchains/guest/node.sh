@@ -2,12 +2,14 @@
 
 # A repository that carries its own Yarn is run with that.
 get_manager() {
+  if [ "$FORGEAI_MANAGER" = pnpm ]; then program=pnpm; else program=yarn; fi
   mkdir -p "$FORGEAI_ENV/tools/node_modules/.bin"
   if [ -n "$FORGEAI_YARN_RELEASE" ]; then
     printf '#!/bin/sh\nexec node "$FORGEAI_PROJECT/$FORGEAI_YARN_RELEASE" "$@"\n' > "$FORGEAI_ENV/tools/node_modules/.bin/yarn"
     chmod +x "$FORGEAI_ENV/tools/node_modules/.bin/yarn"
   elif [ -n "$FORGEAI_MANAGER_PACKAGE" ]; then
-    case $FORGEAI_MANAGER_PACKAGE in *@*.*.*) ;; *) ! "$FORGEAI_MANAGER" --version >/dev/null 2>&1 || return 0 ;; esac
+    # The image's own will do if it is that release, or of that series where no release is named.
+    case $(cd / && "$program" --version 2>/dev/null). in "${FORGEAI_MANAGER_PACKAGE##*@}".*) return ;; esac
     (cd "$FORGEAI_ENV/tools" && npm install --prefix . --ignore-scripts "$FORGEAI_MANAGER_PACKAGE")
   fi
 }
