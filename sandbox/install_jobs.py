@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from sandbox import trust
 from sandbox.drivers.surroundings import Access
 from sandbox.errors import InstallError
 from sandbox.execution import Execution, Executor, describe_limit
@@ -100,16 +99,12 @@ class InstallJobs:
         return Done((*notes, *refusals), tuple(generated), done.report)
 
     def _placed(self, plan: Plan, access: Access) -> Plan:
-        kit = dict(plan.files)
         # Downloads can be far larger than the memory that /tmp lives in.
         variables = {**plan.variables, "TMPDIR": "$FORGEAI_ENV/tmp"}
-        if access.network and (bundle := trust.certificates(self.settings.ca_bundle)):
-            kit["ca.crt"] = bundle
-            variables |= dict.fromkeys(trust.BUNDLE_VARIABLES, "$FORGEAI_KIT/ca.crt")
         values = {**self.recipe.environment, **plan.values}
         return Plan(
             (Step("start", 'mkdir -p "$TMPDIR"'), *plan.steps),
-            {**kit, **access.files},
+            {**plan.files, **access.files},
             {**variables, **access.variables},
             {name: value for name, value in values.items() if name not in access.variables},
             self.recipe.folder,

@@ -1,147 +1,220 @@
-"""Reads what a Python project needs for its tests, without running any of it.
+"""Decides what a Python project needs for its tests, without running any of it."""
 
-The files are untrusted: one that is too large or malformed counts as empty, and the install then says why.
-"""
-
-import configparser
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
+from sandbox.settings import ImageNeed
+from sandbox.toolchains import python_poetry
 from sandbox.toolchains.base import PythonSetup
+from sandbox.toolchains.python_declared import Declared, local_path
+from sandbox.toolchains.python_files import (
+    MOST_FILES,
+    Files,
+    RequirementFiles,
+    parse,
+    strings,
+    table,
+    unique,
+)
 
 if TYPE_CHECKING:
     from sandbox.workspace import Snapshot
 
-_LARGEST_FILE = 512 * 1024
-_MOST_FILES = 100
+BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _FOR_TESTS = ("test", "tests", "testing")
 _FOR_DEVELOPMENT = ("dev", "develop", "development")
-_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _RUNTIME_FILES = ("requirements.txt", "requirements/base.txt", "requirements/requirements.txt")
-_INCLUDE = re.compile(r"^[ \t]*(?:-r|-c|--requirement|--constraint)[ =]*(\S+)", re.MULTILINE)
-_FROM_GIT = re.compile(r"setuptools[-_]scm|hatch-vcs|use_scm_version|dynamic[-_]versioning|source *= *.scm")
+_FILE_SHAPES = ("requirements-{}", "requirements_{}", "{}-requirements", "{}_requirements", "requirements/{}")
+_TOX_INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(?:\{tox_?(?:inidir|root)\}/)?(\S+)")
+_FROM_GIT = re.compile(
+    r"setuptools[-_]scm|hatch-vcs|use_scm_version|flit[-_]scm|dynamic[-_]versioning|source *= *.scm"
+)
 # tox lines under these conditions serve other jobs, or other versions of the same dependency.
 _OTHER_TOX_JOBS = re.compile(r"doc|lint|mypy|pyright|typ|format|style|bench|pypy|old|min|main|dev|latest")
 
 
 class PythonManifests:
-    def __init__(self, base: "Snapshot") -> None:
-        self._base = base
-        self._pyproject = _toml(self._text("pyproject.toml"))
-        self._setup_cfg = _ini(self._text("setup.cfg"))
-        self._tox = _ini(self._text("tox.ini"))
+    def __init__(self, repository: "Snapshot", folder: str) -> None:
+        self.files = Files(repository, folder)
+        self.own = Declared(self.files)
+        self._tox = self.files.ini("tox.ini")
 
     @property
     def found(self) -> bool:
-        return any(
-            name in self._base.files for name in ("pyproject.toml", "setup.py", "setup.cfg", *_RUNTIME_FILES)
-        )
-
-    @property
-    def has_test_files(self) -> bool:
-        return any(_TEST_FILE.search(path) for path in self._base.files)
+        return any(name in self.files for name in (*BUILD_FILES, *_RUNTIME_FILES))
 
     @property
     def mentions_pytest(self) -> bool:
-        names = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini")
-        own_file = any(name in self._base.files for name in ("pytest.ini", "pytest.toml", "conftest.py"))
-        return own_file or any("pytest" in self._text(name) for name in names)
-
-    @property
-    def version_from_git(self) -> bool:
-        return any(_FROM_GIT.search(self._text(name)) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
+        own_files = ("pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py", "tests/conftest.py")
+        return any(name in self.files for name in own_files) or any(
+            "pytest" in self.files.text(name) for name in (*BUILD_FILES, "tox.ini")
+        )
 
     @property
     def build(self) -> Literal["yes", "try", "no"]:
-        tool = _table(self._pyproject, "tool")
-        if False in (_table(tool, "uv").get("package"), _table(tool, "poetry").get("package-mode")):
+        own = self.own
+        if False in (own.uv.get("package"), own.poetry.get("package-mode")):
             return "no"
-        if "build-system" in self._pyproject or re.search(
-            r"setuptools|distutils|skbuild", self._text("setup.py")
+        if own.poetry:
+            # Poetry writes a build system for applications too.
+            return "try"
+        if "build-system" in own.pyproject or re.search(
+            r"setuptools|distutils|skbuild", self.files.text("setup.py")
         ):
             return "yes"
         # Applications often describe themselves this way and cannot be built.
-        return (
-            "try" if "project" in self._pyproject or self._setup_cfg.has_option("metadata", "name") else "no"
+        return "try" if "project" in own.pyproject or own.setup_cfg.has_option("metadata", "name") else "no"
+
+    @cached_property
+    def workspace(self) -> list[Declared]:
+        """The root of the uv workspace that the project is in, then its members. Empty if there is none."""
+        for folder in self._upwards():
+            root = self.own if folder == "." else Declared(self.files, folder)
+            if "workspace" in root.uv:
+                members = self._members(root)
+                if folder == "." or "." in members:
+                    return [root, *(Declared(self.files, member) for member in members)]
+        return []
+
+    @cached_property
+    def lock(self) -> str:
+        """Its path, or nothing."""
+        for_uv = (self.workspace or [self.own])[0].path("uv.lock")
+        poetry_first = self.own.poetry and not self.own.uv
+        names = ("poetry.lock", for_uv) if poetry_first else (for_uv, "poetry.lock")
+        return next((name for name in names if name in self.files and self.own.pyproject), "")
+
+    @property
+    def manager(self) -> Literal["pip", "uv", "poetry"]:
+        if self.lock:
+            return "uv" if self.lock.endswith("uv.lock") else "poetry"
+        if self.workspace or (self.own.project and {"sources", "index"} & self.own.uv.keys()):
+            return "uv"
+        return "poetry" if self.own.poetry else "pip"
+
+    def image(self) -> ImageNeed:
+        """A version file picks one series out of those that the project supports."""
+        own = self.own
+        in_code = re.search(r"""python_requires\s*=\s*["']([^"']+)["']\s*[,)]""", self.files.text("setup.py"))
+        stated = (
+            (own.project.get("requires-python"), "pyproject.toml"),
+            (python_poetry.specifier(table(own.poetry, "dependencies").get("python")), "pyproject.toml"),
+            (own.setup_cfg.get("options", "python_requires", fallback=""), "setup.cfg"),
+            (in_code and in_code[1], "setup.py"),
+        )
+        versions, asked_in = next(((v, name) for text, name in stated if (v := _specifier(text))), ("", ""))
+        for name in (posixpath.normpath(f"{folder}/.python-version") for folder in self._upwards()):
+            if found := re.search(r"(?m)^(?:c?python[-@]?)?(3\.\d{1,2})(?!\d)", self.files.text(name)):
+                if any(SpecifierSet(versions).contains(f"{found[1]}.{patch}") for patch in (0, 99)):
+                    versions, asked_in = f"=={found[1]}.*", name
+                break
+        return ImageNeed(
+            language="python", versions=versions, asked_in=asked_in and self.files.from_root(asked_in)
         )
 
     def setup(self, *, pytest: bool) -> PythonSetup:
         """Takes all that is meant for tests; failing that, what is meant for development."""
-        groups, extras = self._groups(), self._extras()
-        tox_dependencies = [re.sub(r"\{tox_?(inidir|root)\}/", "", line) for line in self._tox_lines("deps")]
-        tox_files = [
-            path for path in _INCLUDE.findall("\n".join(tox_dependencies)) if path in self._base.files
-        ]
+        own = self.own
         for names in (_FOR_TESTS, _FOR_DEVELOPMENT):
-            chosen_groups = [name for name in groups if name in names]
-            chosen_extras = [name for name in extras if name in names]
-            chosen_files = self._requirement_files(names)
-            if chosen_groups or chosen_extras or chosen_files:
+            groups = [name for name in own.groups if name in names]
+            extras = [name for name in own.extras if name in names]
+            files = self._requirement_files(names)
+            if groups or extras or files:
                 break
-        chosen_groups += self._tox_names("dependency_groups")
-        chosen_extras += self._tox_names("extras")
-        requirements = [*_expand(groups, chosen_groups), *_valid(self._tox_lines("deps", conditional=False))]
-        if not (chosen_groups or chosen_extras or chosen_files):
-            requirements += _valid(_table(self._pyproject, "tool", "uv").get("dev-dependencies"))
-        runtime_files = [name for name in _RUNTIME_FILES if name in self._base.files]
-        own = _table(self._pyproject, "project").get("dependencies")
+        if self.manager != "pip" and "dev" in own.groups:
+            # Both uv and Poetry install it unasked, so projects count on it.
+            groups.append("dev")
+        groups += (name for name in self._tox_names("dependency_groups") if name in own.groups)
+        extras += self._tox_names("extras") + self._hatch("features")
+        tox_files = [
+            m[1] for m in map(_TOX_INCLUDE.match, self._tox_lines("deps")) if m and m[1] in self.files
+        ]
+        others = [
+            *self._tox_lines("deps", conditional=False),
+            *self._hatch("dependencies", "extra-dependencies"),
+        ]
+        # Beside a lock file, these are copies of it that may be out of date.
+        runtime_files = [name for name in _RUNTIME_FILES if name in self.files and not self.lock]
+        requirements = own.of_extras((), [*own.of_groups(groups), *filter(parse, others)])
         return PythonSetup(
             build=self.build,
-            extras=_unique(chosen_extras),
-            requirements=_unique(requirements),
-            requirement_files=_unique([*runtime_files, *(chosen_files or tox_files[:1])]),
-            dependencies=_unique([*_valid(own), *_expand(extras, chosen_extras)]),
+            manager=self.manager,
+            lock=self.lock,
+            extras=unique(extras),
+            groups=unique(groups),
+            requirements=_installable(requirements),
+            requirement_files=unique([*runtime_files, *(files or tox_files[:1])]),
+            dependencies=_installable(own.of_extras(extras, own.runtime)),
             pytest=pytest,
         )
 
-    def with_included(self, paths: Iterable[str]) -> tuple[str, ...]:
-        """The files, and the requirements files that they include in turn."""
-        found = list(_unique(paths))
-        for path in found:
-            for name in _INCLUDE.findall(self._text(path)):
-                included = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
-                if included in self._base.files and included not in found and len(found) < _MOST_FILES:
-                    found.append(included)
-        return tuple(sorted(found))
+    def projects(self, requirement_files: Iterable[str]) -> list[Declared]:
+        """This one first, then the others of the repository that its install reads."""
+        lines = RequirementFiles.read(self.files, requirement_files).lines
+        found = {declared.folder: declared for declared in (self.own, *self.workspace)}
+        waiting = [posixpath.normpath(path) for path in filter(None, map(local_path, lines))]
+        waiting += (folder for declared in found.values() for folder in declared.local_folders())
+        for folder in waiting:
+            if folder in found or len(found) >= MOST_FILES:
+                continue
+            if any(f"{folder}/{name}" in self.files for name in BUILD_FILES):
+                found[folder] = Declared(self.files, folder)
+                waiting += found[folder].local_folders()
+        return list(found.values())
 
-    def _text(self, path: str) -> str:
-        entry = self._base.files.get(path)
-        if entry is None or entry.size > _LARGEST_FILE:
-            return ""
-        return (self._base.read(path) or b"").decode("utf-8-sig", errors="replace")
+    def read_by_install(self, named: Iterable[str]) -> tuple[str, ...]:
+        """The named files, and all that they and the project lead to, beyond the project's own manifests."""
+        included = RequirementFiles.read(self.files, named)
+        paths = [*included.paths, self.lock, *filter(None, map(local_path, included.lines))]
+        for declared in self.projects(included.paths):
+            paths += [*declared.included, *declared.local_folders()]
+            if declared is not self.own:
+                paths += map(declared.path, (*BUILD_FILES, "uv.toml", "requirements.txt"))
+        return tuple(sorted({path for path in paths if path and path in self.files}))
 
-    def _groups(self) -> dict[str, Any]:
-        return {canonicalize_name(k): v for k, v in _table(self._pyproject, "dependency-groups").items()}
+    def version_from_git(self, named: Iterable[str]) -> bool:
+        paths = (declared.path(name) for declared in self.projects(named) for name in BUILD_FILES)
+        return any(_FROM_GIT.search(self.files.text(path)) for path in paths)
 
-    def _extras(self) -> dict[str, Any]:
-        """Only pyproject.toml's come with their contents. The build tells the others'."""
-        in_code = self._text("setup.py")
-        names = re.findall(r"""["'](\w+)["']\s*[:\]]""", in_code) if "extras_require" in in_code else []
-        if self._setup_cfg.has_section("options.extras_require"):
-            names += self._setup_cfg.options("options.extras_require")
-        declared = dict.fromkeys(names) | _table(self._pyproject, "project", "optional-dependencies")
-        return {canonicalize_name(name): members for name, members in declared.items()}
+    def _upwards(self) -> list[str]:
+        depth = len(self.files.folder.split("/")) if self.files.folder else 0
+        return [".", *("/".join([".."] * steps) for steps in range(1, depth + 1))]
+
+    def _members(self, root: Declared) -> list[str]:
+        def listed(folder: str, key: str) -> bool:
+            patterns = strings(table(root.uv, "workspace").get(key))[:MOST_FILES]
+            from_root = (self.files.from_root(root.path(pattern)) for pattern in patterns)
+            return any(
+                fnmatchcase(folder, pattern) and ("**" in pattern or folder.count("/") == pattern.count("/"))
+                for pattern in from_root
+            )
+
+        paths = (path for path in self.files.repository.files if path.endswith("/pyproject.toml"))
+        folders = [
+            f for f in map(posixpath.dirname, paths) if listed(f, "members") and not listed(f, "exclude")
+        ]
+        return [self.files.from_project(folder) for folder in folders[:MOST_FILES]]
 
     def _requirement_files(self, purposes: Iterable[str]) -> list[str]:
-        shapes = (
-            "requirements-{}",
-            "requirements_{}",
-            "{}-requirements",
-            "{}_requirements",
-            "requirements/{}",
-        )
-        names = (f"{shape.format(word)}.txt" for word in purposes for shape in (*shapes, "{}/requirements"))
-        return [name for name in names if name in self._base.files]
+        shapes = (*_FILE_SHAPES, "{}/requirements")
+        names = (f"{shape.format(word)}.txt" for word in purposes for shape in shapes)
+        return [name for name in names if name in self.files]
+
+    def _hatch(self, *keys: str) -> list[str]:
+        environments = table(self.own.pyproject, "tool", "hatch", "envs")
+        chosen = next((name for name in ("hatch-test", *_FOR_TESTS) if name in environments), "")
+        return [item for key in keys for item in strings(table(environments, chosen).get(key))]
 
     def _tox_lines(self, key: str, *, conditional: bool = True) -> list[str]:
-        value = _table(self._pyproject, "tool", "tox", "env_run_base").get(key)
-        lines = [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+        lines = strings(table(self.own.pyproject, "tool", "tox", "env_run_base").get(key))
+        lines += strings(table(self.files.toml("tox.toml"), "env_run_base").get(key))
         for line in self._tox.get("testenv", key, fallback="").splitlines():
             condition, rest = re.match(r"(?:([\w!{},.-]+):\s+)?(.*)", line.strip()).groups()  # type: ignore[union-attr]
             if not condition or (conditional and not _OTHER_TOX_JOBS.search(condition)):
@@ -153,53 +226,14 @@ class PythonManifests:
         return [canonicalize_name(word) for word in words if re.fullmatch(r"\w[\w.-]*", word)]
 
 
-def _expand(groups: dict[str, Any], names: Iterable[str]) -> list[str]:
-    """The groups' requirements, with those of the groups that they include."""
-    requirements: list[str] = []
-    waiting, seen = list(names), set()
-    for name in waiting:
-        members = groups.get(name)
-        if name in seen or not isinstance(members, list):
-            continue
-        seen.add(name)
-        requirements += _valid(members)
-        waiting += (canonicalize_name(str(m.get("include-group"))) for m in members if isinstance(m, dict))
-    return requirements
+def _installable(texts: Iterable[str]) -> tuple[str, ...]:
+    """Only real requirements and folders, so that none can be taken for an option of pip's."""
+    folders = (text if text.startswith("./") and "\0" not in text else parse(text) for text in texts)
+    return unique(str(found) for found in folders if found)
 
 
-def _valid(members: object) -> list[str]:
-    """Only real requirements, so that none can be taken for an option of pip's."""
-    valid = []
-    for member in members if isinstance(members, list) else ():
-        try:
-            valid.append(str(Requirement(member)) if isinstance(member, str) else "")
-        except (InvalidRequirement, RecursionError):
-            continue
-    return [text for text in valid if text and "\0" not in text]
-
-
-def _unique(items: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(items))
-
-
-def _table(document: dict[str, Any], *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = document.get(key)
-        document = value if isinstance(value, dict) else {}
-    return document
-
-
-def _toml(text: str) -> dict[str, Any]:
+def _specifier(text: object) -> str:
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-
-
-def _ini(text: str) -> configparser.RawConfigParser:
-    parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
-    try:
-        parser.read_string(text)
-    except configparser.Error:
-        return configparser.RawConfigParser()
-    return parser
+        return text.strip() if isinstance(text, str) and len(text) < 200 and SpecifierSet(text) else ""
+    except InvalidSpecifier:
+        return ""

@@ -117,7 +117,7 @@ def test_without_network_a_missing_pytest_is_named_with_the_remedy(installation,
 
 
 def test_without_network_the_images_own_packages_serve(
-    installation, open_sandbox, tmp_path, image_with_pytest
+    installation, image_with_pytest, open_sandbox, tmp_path
 ):
     files = {
         "pyproject.toml": '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"',

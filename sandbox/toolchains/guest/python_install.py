@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 import json
 import os
@@ -14,37 +13,60 @@ import tempfile
 import venv
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 from urllib.parse import unquote, urlparse
 
 from python_build import (  # type: ignore[import-not-found]
-    ENV,
+    PROJECT,
     PROJECTS,
     ROOT,
     SITE,
+    Build,
     ask_backend,
+    save_prebuilt,
     script_entry_points,
     write_script,
 )
+from python_locks import pins, read_toml  # type: ignore[import-not-found]
+from python_tools import (  # type: ignore[import-not-found]
+    ENV,
+    IMAGE_SITES,
+    REQUEST,
+    VENV,
+    can_import,
+    find_uv,
+    give_up,
+    install,
+    listing,
+    name_in,
+    site_of,
+    tell,
+    uv_sees_what_pip_sees,
+    versions_in,
+    warm_pytest,
+)
 
-KIT = Path(os.environ["FORGEAI_KIT"])
-REQUEST = json.loads((KIT / "request.json").read_text())
-VENV = ENV / "venv"
-IMAGE_SITES = ENV / "image-sites.json"
+
+def choose_uv() -> str | None:
+    if not REQUEST["network"]:
+        return None
+    asked = [*REQUEST["dependencies"], *REQUEST["requirements"]]
+    # For pytest and little else, fetching uv takes longer than it saves.
+    worth_it = REQUEST["build"] != "no" or REQUEST["requirement_files"] or len(asked) > 2
+    if REQUEST["manager"] == "uv" or (worth_it and uv_sees_what_pip_sees()):
+        return find_uv(tool_table("uv").get("required-version", ""))  # type: ignore[no-any-return]
+    return None
 
 
-def tell(name: str, text: str) -> None:
-    with (KIT / "facts").open("a") as facts:
-        facts.write(f"{name} {text}\n")
+def pip_install(folder: Path, *arguments: str, **options: bool) -> None:
+    install(folder, *arguments, uv=choose_uv(), **options)
 
 
-def give_up(problem: str) -> NoReturn:
-    tell("problem", problem)
-    sys.exit(1)
-
-
-def site_of(folder: Path) -> Path:
-    return next(folder.glob("lib/*/site-packages"))
+def tool_table(name: str) -> dict[str, Any]:
+    try:
+        return dict(read_toml(PROJECT / "pyproject.toml")["tool"][name])
+    except (ValueError, KeyError, TypeError):
+        return {}
 
 
 def make_venv(folder: Path) -> None:
@@ -52,23 +74,6 @@ def make_venv(folder: Path) -> None:
     venv.create(folder, symlinks=True)
     lines = [f"import site; site.addsitedir({path!r})\n" for path in json.loads(IMAGE_SITES.read_text())]
     (site_of(folder) / "zz-forgeai-image.pth").write_text("".join(lines))
-
-
-def can_import(folder: Path, module: str) -> bool:
-    code = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec({module!r}))"
-    return subprocess.call([str(folder / "bin" / "python"), "-I", "-c", code]) == 0
-
-
-def pip_install(folder: Path, *arguments: str, versioned: bool = False) -> None:
-    if not REQUEST["network"]:
-        return
-    python = str(folder / "bin" / "python")
-    if not can_import(folder, "pip") and subprocess.call([python, "-I", "-m", "ensurepip"]):
-        give_up("The sandbox image has no pip. Add python3-pip to it, or unset FORGEAI_SANDBOX_IMAGE.")
-    # The project's version must not become that of a dependency which is built from source.
-    variables = {k: v for k, v in os.environ.items() if versioned or not re.search("SCM.*VERSION|_BYPASS", k)}
-    command = [python, "-I", "-m", "pip", "install", "--progress-bar=off", *arguments]
-    subprocess.run(command, env=variables, check=True)
 
 
 def add_command(name: str, module: str) -> None:
@@ -86,19 +91,22 @@ def create() -> None:
         subprocess.call([str(VENV / "bin" / "python"), "-I", "-m", "ensurepip"])
     add_command("pip", "pip")
     add_command("pip3", "pip")
+    if tools := sorted({name for name in REQUEST["tools"] if not shutil.which(name) and REQUEST["network"]}):
+        # For a configured command. Kept apart, since both remove from a venv what its project does not list.
+        make_venv(ENV / "tools")
+        install(ENV / "tools", *tools, uv=None)
+        for name in tools:
+            (VENV / "bin" / name).symlink_to(f"../../tools/bin/{name}")
 
 
 def build_system(folder: Path) -> dict[str, Any]:
     legacy = {"requires": ["setuptools", "wheel"], "build-backend": "setuptools.build_meta:__legacy__"}
-    if not (folder / "pyproject.toml").is_file():
-        return legacy
-    toml = importlib.import_module("tomllib" if importlib.util.find_spec("tomllib") else "pip._vendor.tomli")
-    return {**legacy, **toml.loads((folder / "pyproject.toml").read_text("utf-8")).get("build-system", {})}
+    return {**legacy, **read_toml(folder / "pyproject.toml").get("build-system", {})}
 
 
-def prepare_build(folder: str, projects: list[dict[str, Any]]) -> Path:
-    """Sets the folder's build tools aside, proves them by building its wheel, and adds it to `projects`."""
-    system = build_system(ROOT / folder)
+def prepare_build(folder: str, build: Any) -> Path:
+    """Sets the folder's build tools aside, proves them by building its wheel, and adds it to the build."""
+    system = build_system(PROJECT / folder)
     tools = Path(tempfile.mkdtemp(prefix="build-", dir=ENV))
     project = {
         "folder": folder,
@@ -109,22 +117,22 @@ def prepare_build(folder: str, projects: list[dict[str, Any]]) -> Path:
     make_venv(tools)
     if system["requires"]:
         # The image's copies may satisfy a loose requirement and still be too old for the project.
-        pip_install(tools, "--ignore-installed", "--", *system["requires"])
+        pip_install(tools, "--", *system["requires"], over_image=True)
     out = Path(tempfile.mkdtemp())
     if REQUEST["network"] and (more := ask_backend(project, "requires", out)):
         pip_install(tools, "--", *more)
-    wheel: Path = out / ask_backend(project, "build", out)
-    projects.append(project)
+    wheel: Path = build.add(project, out)
+    build.projects.append(project)
     return wheel
 
 
-def prepare_root(projects: list[dict[str, Any]]) -> Path | None:
+def prepare_root(build: Any) -> Path | None:
     if REQUEST["build"] == "no":
         return None
     try:
-        return prepare_build(".", projects)
+        return prepare_build(".", build)
     except (subprocess.CalledProcessError, ValueError):
-        compiled = any(path.suffix in (".c", ".cpp", ".pyx", ".rs") for path in ROOT.rglob("*"))
+        compiled = any(path.suffix in (".c", ".cpp", ".pyx", ".rs") for path in PROJECT.rglob("*"))
         if REQUEST["build"] == "yes" and REQUEST["network"]:
             raise
     parts = " Its compiled parts, if they are needed, are missing." if compiled else ""
@@ -132,25 +140,66 @@ def prepare_root(projects: list[dict[str, Any]]) -> Path | None:
     return None
 
 
+def sync_with_uv(uv: str) -> None:
+    """Never frozen: that would install an old version, silently, where the lock file is out of date."""
+    lock, project = Path(REQUEST["lock"] or "uv.lock"), read_toml(PROJECT / "pyproject.toml")
+    locked = set(pins(read_toml(lock)))
+    declared = set(map(name_in, project.get("project", {}).get("optional-dependencies", ())))
+    options = [f"--extra={name}" for name in REQUEST["extras"] if name in declared]
+    options += [f"--group={name}" for name in REQUEST["groups"]]
+    options += ["--all-packages"] if "workspace" in tool_table("uv") else ["--no-install-project"]
+    subprocess.run([uv, "sync", "--inexact", "--compile-bytecode", *options], check=True)
+    if REQUEST["lock"] and (moved := sorted(set(pins(read_toml(lock))) - locked)):
+        tell("note", f"The base's {lock.name} is out of date, so the install chose {', '.join(moved[:5])}.")
+
+
+def install_wanted(wanted: list[str]) -> None:
+    """Poetry itself is not used: it would not follow a mirror."""
+    sources = [source for source in tool_table("poetry").get("source", ()) if "url" in source]
+    options = [f"--extra-index-url={source['url']}" for source in sources]
+    if lock := REQUEST["network"] and REQUEST["lock"]:
+        locked = read_toml(Path(lock))
+        wanted = [at_locked_commit(text, locked) for text in wanted]
+        try:
+            return pip_install(VENV, *options, "-c", listing(pins(locked)), "--", *wanted)
+        except subprocess.CalledProcessError:
+            tell("note", f"The versions in the base's {lock} could not be installed, so the newest were.")
+    return pip_install(VENV, *options, "--", *wanted)
+
+
+def at_locked_commit(text: str, lock: dict[str, Any]) -> str:
+    for package in lock.get("package", ()):
+        commit = package.get("source", {}).get("resolved_reference")
+        if commit and name_in(package["name"]) == name_in(text):
+            return re.sub(r"(git\+\w+://[^/]+/[^@#\s]+)(@[^#\s]+)?", rf"\1@{commit}", text)
+    return text
+
+
 def install_detected(wheel: Path | None) -> None:
+    synced = REQUEST["manager"] == "uv" and (uv := choose_uv())
+    if synced:
+        sync_with_uv(str(uv))
     # One call each: files with hashes, or that name the project itself, do not mix with other requirements.
     for name in REQUEST["requirement_files"]:
-        names_itself = re.search(r"(?m)^(-e *)?\.", (ROOT / name).read_text(errors="replace"))
-        pip_install(VENV, "-r", name, versioned=bool(names_itself))
+        names_a_folder = re.search(r"(?m)^(-e *)?\.", (PROJECT / name).read_text(errors="replace"))
+        pip_install(VENV, "-r", name, versioned=bool(names_a_folder))
     extras = f"[{','.join(REQUEST['extras'])}]" if REQUEST["extras"] else ""
-    own = [f"{wheel}{extras}"] if wheel else REQUEST["dependencies"]
+    own = [f"{wheel}{extras}"] if wheel and REQUEST["manager"] == "pip" else REQUEST["dependencies"]
     wanted = [*own, *REQUEST["requirements"]]
     if not REQUEST["network"] and (wanted or REQUEST["requirement_files"]):
         tell("note", "Installs have no network, so the tests had only the packages in the image.")
-    if wanted := [*wanted, *(["pytest"] if REQUEST["pytest"] else [])]:
-        pip_install(VENV, "--", *wanted)
+    wanted += ["pytest"] if REQUEST["pytest"] else []
+    if synced:
+        wanted = [text for text in wanted if name_in(text) not in versions_in(site_of(VENV))]
+    if wanted:
+        install_wanted(wanted)
 
 
 def local_folder(dist_info: Path) -> str | None:
     """The repository's folder that a distribution was installed from, if any."""
     origin = json.loads(metadata.PathDistribution(dist_info).read_text("direct_url.json") or "{}")
-    path = Path(unquote(urlparse(origin.get("url", "")).path))
-    return str(path.relative_to(ROOT)) if "dir_info" in origin and ROOT in (path, *path.parents) else None
+    path = Path(os.path.normpath(unquote(urlparse(origin.get("url", "")).path)))
+    return os.path.relpath(path, PROJECT) if "dir_info" in origin and ROOT in (path, *path.parents) else None
 
 
 def uninstall(dist_info: Path) -> None:
@@ -183,7 +232,7 @@ def name_of(file: Path) -> str:
 
 def refuse_copies_elsewhere() -> None:
     """Only our own venv gets each tree's build, so a copy in another would hide every change."""
-    for dist_info in ROOT.glob("*/lib/python*/site-packages/*.dist-info"):
+    for dist_info in PROJECT.glob("*/lib/python*/site-packages/*.dist-info"):
         if local_folder(dist_info) and '"editable"' not in (dist_info / "direct_url.json").read_text():
             give_up(
                 "The install command copies the project into a venv of its own, where tests would never see "
@@ -191,11 +240,31 @@ def refuse_copies_elsewhere() -> None:
             )
 
 
+def remove_new_files(before: set[Path]) -> None:
+    """Each test run's own build makes them again."""
+    for path in set(ROOT.rglob("*")) - before:
+        if not path.is_dir():
+            path.unlink()
+    for empty in [path for path in ROOT.rglob("*.egg-info") if path not in before]:
+        shutil.rmtree(empty, ignore_errors=True)
+
+
+def build_together(projects: list[dict[str, Any]]) -> Any:
+    """As a test run would, so that the record is of the same files."""
+    shutil.rmtree(SITE, ignore_errors=True)
+    build = Build(projects)
+    for project in projects:
+        build.add(project, Path(tempfile.mkdtemp()))
+    return build.record(whole=True)
+
+
 def complete() -> None:
     refuse_copies_elsewhere()
-    projects: list[dict[str, Any]] = []
     before_build = set(ROOT.rglob("*"))
-    wheel = prepare_root(projects)
+    build = Build([{"folder": "."}])
+    projects = build.projects = []
+    wheel = prepare_root(build)
+    record = build.record(whole=True) if wheel else None
     if not REQUEST["configured"]:
         install_detected(wheel)
     elif REQUEST["pytest"] and not can_import(VENV, "pytest"):
@@ -205,32 +274,38 @@ def complete() -> None:
     for dist_info in sorted(site.glob("*.dist-info")):
         folder = local_folder(dist_info)
         if folder and folder != ".":
-            prepare_build(folder, projects)
+            prepare_build(folder, build)
         if folder or (wheel and name_of(dist_info) == name_of(wheel)):
             uninstall(dist_info)
     for egg in [*site.glob("*.egg"), *site.glob("*.egg-info")]:
         if wheel and name_of(egg) == name_of(wheel):
             remove_egg(egg)
-    # Each test run's own build makes these again.
-    for path in set(ROOT.rglob("*")) - before_build:
-        if not path.is_dir():
-            path.unlink()
+    if len(projects) > 1 or (projects and not record):
+        remove_new_files(before_build)
+        record = build_together(projects)
+    if record:
+        save_prebuilt(record)
+    remove_new_files(before_build)
     for project in projects:
         for copy in [
-            *(ROOT / project["folder"]).glob("build/lib*"),
-            *(ROOT / project["folder"]).glob("build/temp*"),
+            *(PROJECT / project["folder"]).glob("build/lib*"),
+            *(PROJECT / project["folder"]).glob("build/temp*"),
         ]:
             shutil.rmtree(copy, ignore_errors=True)
 
     if projects:
         PROJECTS.write_text(json.dumps(projects))
-    folders = [SITE.name, *([] if wheel else [f"{ROOT.name}/src"])]
+    folders = [SITE.name, *([] if wheel else [os.path.relpath(PROJECT / "src", SITE.parent)])]
     work = f"os.environ.get('FORGEAI_WORK', {str(SITE.parent)!r})"
     lines = [f"import os, site; site.addsitedir(os.path.join({work}, {folder!r}))\n" for folder in folders]
     (site / "00-forgeai-project.pth").write_text("".join(lines))
 
     if can_import(VENV, "pytest"):
         add_command("pytest", "pytest")
+        warm_pytest()
+    elif REQUEST["unittest_start"]:
+        (ENV / "no-pytest").touch()
+        tell("note", "The image has no pytest, so unittest ran the tests. It finds only TestCase classes.")
     elif REQUEST["pytest"] and not (wheel and name_of(wheel) == "pytest"):
         give_up(
             "pytest is not in the sandbox image, and installs have no network. Set FORGEAI_SANDBOX_IMAGE to "

@@ -1,0 +1,113 @@
+"""Drives uv, where it can be had and sees what pip would see, and otherwise pip."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NoReturn
+
+KIT = Path(os.environ["FORGEAI_KIT"])
+ENV = Path(os.environ["FORGEAI_ENV"])
+VENV = ENV / "venv"
+IMAGE_SITES = ENV / "image-sites.json"
+REQUEST = json.loads((KIT / "request.json").read_text())
+_BARE_IMAGE = {"pip", "setuptools", "wheel", "uv", "packaging", "mercurial"}
+_ONLY_PIP_READS = ("PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CONSTRAINT", "PIP_CONFIG_FILE", "PIP_PRE")
+
+
+def tell(name: str, text: str) -> None:
+    with (KIT / "facts").open("a") as facts:
+        facts.write(f"{name} {text}\n")
+
+
+def give_up(problem: str) -> NoReturn:
+    tell("problem", problem)
+    sys.exit(1)
+
+
+def site_of(folder: Path) -> Path:
+    return next(folder.glob("lib/*/site-packages"))
+
+
+def name_in(text: str) -> str:
+    """The package that a requirement names."""
+    return re.sub(r"[_.-]+", "-", re.split(r"[^\w.-]", text)[0]).lower()
+
+
+def versions_in(site: Path) -> dict[str, str]:
+    stems = (found.stem.partition("-") for found in site.glob("*.dist-info"))
+    return {name_in(name): version for name, _, version in stems}
+
+
+def can_import(folder: Path, module: str) -> bool:
+    code = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec({module!r}))"
+    return subprocess.call([str(folder / "bin" / "python"), "-I", "-c", code]) == 0
+
+
+def listing(lines: Sequence[str]) -> str:
+    """The path of a new requirements file."""
+    with tempfile.NamedTemporaryFile("w", suffix=".txt", delete=False) as file:
+        file.write("".join(f"{line}\n" for line in lines))
+    return file.name
+
+
+@lru_cache(maxsize=None)  # noqa: UP033
+def find_uv(versions: str = "") -> str | None:
+    if not versions and (found := shutil.which("uv")):
+        return found
+    target = tempfile.mkdtemp()
+    wanted = f"uv=={versions}" if versions[:1].isdigit() else f"uv{versions}"
+    options = ["-q", "--no-compile", "--no-deps", "--only-binary=:all:", "--retries=1", "--target", target]
+    command = [sys.executable, "-I", "-m", "pip", "install", *options, "--", wanted]
+    subprocess.call(command, stderr=subprocess.DEVNULL)
+    return shutil.which("uv", path=f"{target}/bin")
+
+
+def uv_sees_what_pip_sees() -> bool:
+    """It reads none of pip's settings, and would download again what the image has."""
+    sites = map(Path, json.loads(IMAGE_SITES.read_text()))
+    packages = {name_in(found.name.partition("-")[0]) for site in sites for found in site.glob("*.*-info")}
+    own_index = "PIP_INDEX_URL" in os.environ and "UV_DEFAULT_INDEX" not in os.environ
+    configured = own_index or Path("/etc/pip.conf").exists() or any(map(os.environ.get, _ONLY_PIP_READS))
+    return packages <= _BARE_IMAGE and not configured
+
+
+def unversioned() -> dict[str, str]:
+    """The project's version must not become that of a dependency which is built from source."""
+    return {name: value for name, value in os.environ.items() if not re.search("SCM.*VERSION|_BYPASS", name)}
+
+
+def install(
+    folder: Path, *arguments: str, uv: str | None, versioned: bool = False, over_image: bool = False
+) -> None:
+    """`over_image` installs also what the image has."""
+    if not REQUEST["network"]:
+        return
+    python, variables = str(folder / "bin" / "python"), dict(os.environ) if versioned else unversioned()
+    if uv:
+        # Build tools compile what they need of themselves when they first run.
+        compiled = ["--compile-bytecode"] if folder == VENV else []
+        if not subprocess.call(
+            [uv, "pip", "install", "--python", python, *compiled, *arguments], env=variables
+        ):
+            return
+        print("uv could not install that. Trying pip, which is less strict.", flush=True)
+    if not can_import(folder, "pip") and subprocess.call([python, "-I", "-m", "ensurepip"]):
+        give_up("The sandbox image has no pip. Add python3-pip to it, or unset FORGEAI_SANDBOX_IMAGE.")
+    options = ["--progress-bar=off", *(["--ignore-installed"] if over_image else [])]
+    subprocess.run([python, "-I", "-m", "pip", "install", *options, *arguments], env=variables, check=True)
+
+
+def warm_pytest() -> None:
+    """pytest compiles its plugins in its own way, and could not save that in a read-only environment."""
+    with tempfile.TemporaryDirectory() as empty:
+        command = [str(VENV / "bin" / "python"), "-I", "-m", "pytest", "--version", "--version"]
+        subprocess.call(command, cwd=empty, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
