@@ -11,12 +11,14 @@ PASSING = {"test_a.py": "def test_a():\n    pass\n"}
 
 
 class Project:
-    def __init__(self, sandbox, tmp_path, files, *, test="", install="", repository="one", run="1", **limits):
+    def __init__(self, sandbox, tmp_path, files, *, test="", install="", repository="one", run="1", **more):
         self._tmp_path = tmp_path
         self._files = files
         self.base = self.snapshot({})
-        settings = ProjectSettings(test_command=test, install_command=install, limits=Limits(**limits))
-        recipe = detect_recipe(self.base, settings)
+        limits = Limits(**{name: more.pop(name) for name in Limits.model_fields if name in more})
+        version_tag = more.pop("version_tag", None)
+        settings = ProjectSettings(test_command=test, install_command=install, limits=limits, **more)
+        recipe = detect_recipe(self.base, settings, version_tag=version_tag)
         self.box = sandbox.project(recipe, self.base, repository=repository, run=run)
 
     def snapshot(self, changes):
