@@ -27,7 +27,7 @@ _BUDGET = 500_000
 class Litter:
     def __init__(self, snapshot: "Snapshot") -> None:
         self._snapshot = snapshot
-        self._specs: dict[str, GitIgnoreSpec] = {}
+        self._specs: dict[str, _Rules] = {}
         self._folders: dict[str, bool] = {"": False}
 
     def covers(self, path: str) -> bool:
@@ -45,30 +45,33 @@ class Litter:
         return self._ignored(path)
 
     def _ignored(self, path: str) -> bool:
-        """The nearest file that has a say decides, as in git."""
+        """The nearest file that has a say decides, as in git. A folder's path ends in a slash."""
         names = path.rstrip("/").split("/")
         for depth in reversed(range(len(names))):
-            folder = "".join(f"{name}/" for name in names[:depth])
-            if (ignored := self._spec(folder).check_file(path[len(folder) :]).include) is not None:
+            rules = self._rules("".join(f"{name}/" for name in names[:depth]))
+            spec = rules.for_folders if path.endswith("/") else rules.for_files
+            if (ignored := spec.check_file("/".join(names[depth:])).include) is not None:
                 return ignored
         return False
 
-    def _spec(self, folder: str) -> GitIgnoreSpec:
+    def _rules(self, folder: str) -> "_Rules":
         if folder not in self._specs:
             entry = self._snapshot.files.get(f"{folder}.gitignore")
             content = self._snapshot.read(entry.path) if entry and entry.size <= _LARGEST_FILE else None
-            self._specs[folder] = _read_patterns((content or b"").decode("utf-8-sig", "replace"))
+            self._specs[folder] = _Rules((content or b"").decode("utf-8-sig", "replace"))
         return self._specs[folder]
 
 
-def _read_patterns(text: str) -> GitIgnoreSpec:
-    usable, budget = [], _BUDGET
-    for line in text.splitlines():
-        cost = _WILDCARD_COST ** min(max(len(re.findall(r"\*+", line.removeprefix("**/"))), 1), 10)
-        if cost <= budget and not line.startswith("#"):
-            # git passes over a line that it cannot read.
-            with suppress(ValueError, re.error):
-                GitIgnoreSpec.from_lines([line])
-                usable.append(line)
-                budget -= cost
-    return GitIgnoreSpec.from_lines(usable)
+class _Rules:
+    def __init__(self, text: str) -> None:
+        usable, budget = [], _BUDGET
+        for line in map(str.rstrip, text.splitlines()):
+            cost = _WILDCARD_COST ** min(max(len(re.findall(r"\*+", line.removeprefix("**/"))), 1), 10)
+            if line and cost <= budget and not line.startswith("#"):
+                # git passes over a line that it cannot read.
+                with suppress(ValueError, re.error):
+                    GitIgnoreSpec.from_lines([line, line.rstrip("/")])
+                    usable.append(line)
+                    budget -= cost
+        self.for_files = GitIgnoreSpec.from_lines(line for line in usable if not line.endswith("/"))
+        self.for_folders = GitIgnoreSpec.from_lines(line.rstrip("/") for line in usable)

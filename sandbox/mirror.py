@@ -67,6 +67,8 @@ class Mirror:
             path for path in folders - self.folders if path in survey and not survey[path].is_folder
         }
         removed = gone | in_the_way | (sent if old else set()) | (caches & survey.keys())
+        if self.survey:
+            self.survey = _without(self.survey, removed)
         self.files, self.folders, self.altered = new, folders, set()
         return Delta(sent, removed, sorted(emptied, key=len, reverse=True), self._mtime)
 
@@ -96,6 +98,13 @@ class Mirror:
         """Has these removed before the next plan, unless they are in the tree by then."""
         self.altered.update(paths)
         self._litter.difference_update(paths)
+
+
+def _without(survey: Survey, removed: set[str]) -> Survey:
+    inside = tuple(f"{path}/" for path in removed if path in survey and survey[path].is_folder)
+    return {
+        path: seen for path, seen in survey.items() if path not in removed and not path.startswith(inside)
+    }
 
 
 def _folders_of(paths: Iterable[str]) -> set[str]:
