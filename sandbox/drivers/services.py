@@ -89,7 +89,8 @@ class Services:
                     limits.at_least_usual(),
                     run,
                     network=network,
-                    lifetime=limits.seconds + SPARE_SECONDS,
+                    # A warm container builds and then runs a command, each under the time limit.
+                    lifetime=2 * limits.seconds + SPARE_SECONDS,
                 )
                 config = hardening.container_config(
                     job, self._settings, daemon_cpus=self._sidecars.daemon_cpus

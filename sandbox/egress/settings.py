@@ -8,8 +8,8 @@ from urllib.parse import unquote, urlsplit
 
 _NAME = r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*"
 _ALLOWED_HOST = re.compile(rf"(?P<wildcard>\*\.)?(?P<name>{_NAME})(:(?P<port>[1-9][0-9]{{0,4}}))?")
-# The path goes into a shell variable and, for Go, into a list.
-_PATH = re.compile(r"(/[A-Za-z0-9._~%@+=:-]*)*")
+# The path goes into a shell variable and, for Go, into a list. An @ would be the end of a password.
+_PATH = re.compile(r"(/[A-Za-z0-9._~%+=:-]*)*")
 _USUAL_PORTS = {"http": 80, "https": 443}
 _MIN_WILDCARD_LABELS = 2
 

@@ -9,7 +9,8 @@ from textwrap import dedent
 import pytest
 
 from sandbox import Ending
-from tests.sandbox.projects import SECRET, Project, outcomes
+from tests.sandbox.projects import SECRET, Project, outcomes, wait_until
+from tests.support.docker import containers_of
 from tests.support.repositories import Executable, Symlink
 
 pytestmark = pytest.mark.docker
@@ -80,7 +81,7 @@ def test_an_install_is_as_locked_but_for_its_network_and_store(installation, ope
     assert ("eth0" in seen["interfaces"]) == network
 
 
-def test_the_container_is_killed_at_the_time_limit(project):
+def test_v4_an_endless_run_is_killed_at_the_time_limit(project):
     result = project({"a": ""}, test="echo begun; trap '' TERM; sleep 60", seconds=2).measure()
     assert (result.ending, result.exit_code, result.output) == (Ending.TIME_LIMIT, None, "begun\n")
     assert list(outcomes(result).values()) == ["failed"]
@@ -97,10 +98,16 @@ def test_the_container_is_killed_at_the_time_limit(project):
         ("kill -9 $$", {}, Ending.EXITED),
     ],
 )
-def test_the_limit_that_ended_a_run_is_named(project, command, limits, ending):
+def test_v4_the_limit_that_ended_a_run_is_named(project, command, limits, ending):
     result = project({"a": ""}, test=command, **limits).measure()
     assert result.ending is ending
     assert list(outcomes(result).values()) == ["failed"]
+
+
+def test_v4_a_fork_bomb_is_held_at_the_process_limit(project):
+    bomb = "#!/usr/bin/env python3\nimport os, time\nfor _ in range(8):\n    os.fork()\n    time.sleep(0.2)\n"
+    result = project({"bomb": Executable(bomb)}, test="./bomb", pids=16, seconds=60).measure()
+    assert result.ending is Ending.PROCESS_LIMIT
 
 
 def test_a_tree_larger_than_the_disk_limit_is_not_tested(project):
@@ -109,20 +116,26 @@ def test_a_tree_larger_than_the_disk_limit_is_not_tested(project):
     assert result.report_problem
 
 
-def test_ordinary_things_work(project):
+def test_v5_ordinary_things_work_and_nothing_stays(installation, open_sandbox, tmp_path):
     script = """
         set -e
         touch ~/a /dev/shm/a /var/tmp/a here
         cp /bin/true /tmp/program && /tmp/program
+        whoami
+        python3 -c 'from socket import *
+        server = create_server(("localhost", 0)); create_connection(server.getsockname())'
         (sleep 0.1 &); sleep 0.4
         if grep -s '^State:.Z' /proc/[0-9]*/status; then exit 1; fi
         sleep 60 &
     """
-    assert project({"check": script}, test="sh check", seconds=30).measure().exit_code == 0
+    ordinary = Project(open_sandbox(installation), tmp_path, {"check": script}, test="sh check")
+    with ordinary.box:
+        assert ordinary.measure().exit_code == 0
+    wait_until(lambda: not containers_of(installation.installation))
 
 
-def test_a_flood_of_output_is_bounded_everywhere(project):
-    flood = "echo first; yes 0123456789012345678901234567890123456789 | head -c 6m; echo last"
+def test_v4_a_flood_of_output_is_bounded_everywhere(project):
+    flood = "echo first; yes 0123456789012345678901234567890123456789 | head -c 50m; echo last"
     loud, chunks = project({"a": ""}, test=flood, output_bytes=4096), []
     loud.installs()
     tracemalloc.start()

@@ -1,10 +1,10 @@
 """Containers end and are removed, whatever happens to the worker or to Docker."""
 
+import os
 import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -106,7 +106,7 @@ def test_an_install_cut_off_by_kill_9_is_done_again(installation, open_sandbox, 
 
 @contextmanager
 def forwarding_socket():
-    """Yields an address that leads to the daemon, and a function that cuts it."""
+    """Yields a TCP address that leads to the daemon, as a remote one's would, and a function that cuts it."""
     with closing(docker.from_env()) as client:
         target = getattr(client.api._custom_adapter, "socket_path", None) or pytest.skip("Docker is remote.")
     opened = []
@@ -120,7 +120,11 @@ def forwarding_socket():
     def serve():
         with suppress(OSError):
             while True:
-                near, far = listener.accept()[0], socket.socket(socket.AF_UNIX)
+                near, peer = listener.accept()
+                if sys.platform == "linux" and not is_ours(peer):
+                    near.close()
+                    continue
+                far = socket.socket(socket.AF_UNIX)
                 opened.extend((near, far))
                 far.connect(target)
                 for ends in ((near, far), (far, near)):
@@ -132,19 +136,32 @@ def forwarding_socket():
                 end.shutdown(socket.SHUT_RDWR)
             end.close()
 
-    with tempfile.TemporaryDirectory() as folder:
-        listener = socket.socket(socket.AF_UNIX)
-        listener.bind(f"{folder}/docker")
-        listener.listen()
-        threading.Thread(target=serve, daemon=True).start()
-        yield f"unix://{folder}/docker", cut
+    def is_ours(peer):
+        """The daemon must not be open to the machine's other users."""
+        port = f":{peer[1]:04X}"
+        sockets = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
+        return any(fields[1].endswith(port) and fields[7] == str(os.geteuid()) for fields in sockets)
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=serve, daemon=True).start()
+    try:
+        yield f"tcp://127.0.0.1:{listener.getsockname()[1]}", cut
+    finally:
         cut()
 
 
-def test_docker_going_away_mid_run_is_an_outage_not_a_result(installation, open_sandbox, tmp_path):
+def test_a_remote_daemon_installs_and_tests(installation, open_sandbox, tmp_path):
+    with forwarding_socket() as (address, _), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", address)
+        commands = {"install": "cp a ~/kept", "test": "cat a ~/kept"}
+        assert Project(open_sandbox(installation), tmp_path, {"a": "1"}, **commands).measure().output == "11"
+
+
+@pytest.mark.parametrize("commands", [{"test": SLOW}, {"install": SLOW, "test": "true"}])
+def test_docker_going_away_mid_run_is_an_outage_not_a_result(installation, open_sandbox, tmp_path, commands):
     with forwarding_socket() as (address, cut), pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", address)
-        slow = Project(open_sandbox(installation), tmp_path, FILES, test=SLOW)
+        slow = Project(open_sandbox(installation), tmp_path, FILES, **commands)
         with pytest.raises(SandboxUnavailableError):
             slow.measure(on_output=lambda _: cut())
 

@@ -164,7 +164,12 @@ class Handler(BaseHTTPRequestHandler):
     def _send(self, request: Request) -> http.client.HTTPConnection:
         dialer = self.server.dialer
         destination = dialer.check(request.host, request.port)
-        headers = {name: self.headers[name] for name in _REQUEST_HEADERS if name in self.headers}
+        headers = {
+            # On one line, since servers disagree about folded ones.
+            name: " ".join(self.headers[name].split())
+            for name in _REQUEST_HEADERS
+            if name in self.headers
+        }
         headers.update(Host=request.authority, Connection="close")
         if request.authorization:
             headers["Authorization"] = request.authorization

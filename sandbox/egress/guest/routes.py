@@ -44,6 +44,6 @@ def routed(routes: list[Route], request: Request) -> Request:
         if route.mirror:
             return replace(route.mirror, path=route.mirror.path + request.path)
         return replace(request, authorization=route.place.authorization)
-    if any(route.alone for route in own):
+    if any(route.alone and route.place.host == request.host for route in routes):
         raise RefusedError
     return request

@@ -74,3 +74,13 @@ def test_no_model_and_no_sandbox_are_faults_and_a_good_token_is_not(fresh):
     assert found["forgejo"] == ("ok", f"{forge.url} knows the token as forge-bot.")
     assert found["model"][0] == found["sandbox"][0] == "FAULT"
     assert "ANTHROPIC_API_KEY" in found["model"][1]
+
+
+@pytest.mark.docker
+def test_the_sandboxs_limits_are_listed_or_its_fault_is(fresh):
+    sandbox_image()
+    done = fresh.cli("doctor", "--sandbox")
+    assert (done.returncode, done.stdout.count("In force")) == (0, 13)
+    fresh.environment = {"FORGEAI_SANDBOX_RUNTIME": "forgeai-no-such-runtime"}
+    done = fresh.cli("doctor", "--sandbox")
+    assert done.returncode == 1 and "FORGEAI_SANDBOX_RUNTIME" in report(done)["sandbox"][1]

@@ -150,10 +150,12 @@ def test_plain_http_can_neither_name_another_site_nor_upload(fence, plain, tunne
         with closing(proxy.tunnel("index.test", plain.port, tls=False)) as client:
             return ask(client, "/", **options).status
 
-    assert status(headers={"Host": "other.test", "X-Forwarded-Host": "other.test"}) == 200
+    assert (
+        status(headers={"Host": "other.test", "X-Forwarded-Host": "other.test", "Accept": "a\r\n b"}) == 200
+    )
     assert (status(method="PUT"), status(headers={"Content-Length": "5"})) == (501, 400)
     [seen] = plain.seen
-    assert seen["Host"] == host and "other.test" not in str(seen)
+    assert (seen["Host"], seen["Accept"]) == (host, "a b") and "other.test" not in str(seen)
 
 
 def test_refusals_are_bounded_and_hold_only_names(fence):
@@ -215,6 +217,7 @@ def test_cargos_index_is_answered_from_the_mirror(fence, secure, lookups):
 def test_of_googles_storage_only_the_go_proxys_bucket_is_open(fence, lookups):
     proxy = fence()
     assert (proxy.https("storage.googleapis.com", 443, "/a-strangers/a").status, lookups) == (403, [])
+    assert (proxy.http("http://storage.googleapis.com:443/a-strangers/a").status, lookups) == (403, [])
     # It gets as far as the lookup, which the test refuses.
     assert proxy.https("storage.googleapis.com", 443, "/proxy-golang-org-prod/a.zip").status == 502
 

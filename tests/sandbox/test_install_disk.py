@@ -1,0 +1,35 @@
+import pytest
+
+from policy import UserError
+from sandbox import InstallError
+from sandbox.drivers import meters
+from tests.sandbox.projects import Project
+from tests.support.docker import containers_of, volumes_of
+
+pytestmark = pytest.mark.docker
+
+FILL = 'cd "$FORGEAI_ENV"; mkdir d; for name in 1 2 3 4; do head -c 2m /dev/zero > d/$name; done'
+
+
+@pytest.mark.parametrize(
+    "install",
+    [
+        FILL,
+        f"{FILL}; chmod 0 d; sleep 100",
+        'head -c 200m /dev/zero > "$FORGEAI_ENV/a" && rm "$FORGEAI_ENV/a"',
+    ],
+    ids=["and ends", "in a locked folder", "between two weighings"],
+)
+def test_v4_an_install_that_fills_its_store_is_stopped(installation, open_sandbox, tmp_path, install):
+    sandbox = open_sandbox(installation, install_network=False)
+    hog = Project(sandbox, tmp_path, {"a": ""}, install=install, test="true", install_disk_mb=4)
+    with pytest.raises(InstallError, match="the disk limit of 4 MB"):
+        hog.measure()
+    assert containers_of(installation.installation) == volumes_of(installation.installation) == []
+
+
+def test_an_install_is_stopped_before_dockers_disk_is_full(installation, open_sandbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(meters, "LEAST_FREE_MB", 2**40)
+    sandbox = open_sandbox(installation, install_network=False)
+    with pytest.raises(UserError, match="Make room"):
+        Project(sandbox, tmp_path, {"a": ""}, install="true", test="true").measure()
