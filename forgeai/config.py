@@ -25,6 +25,7 @@ FORGE_VARIABLES = (
 )
 # What the web process must never hold.
 WORKER_ONLY_VARIABLES = (*KEY_VARIABLES, *FORGE_VARIABLES, *SERVER_VARIABLES)
+DUMMY_KEY = r"(?=.{1,12}$)[a-z]+([-_][a-z]+)?"
 CLIENT_VARIABLES = ("FORGEAI_URL", "FORGEAI_TOKEN")
 MIN_SECRET_KEY_CHARS = 32
 # As a registered secret, "postgres" would be blanked out of every file. In a URL it is redacted anyway.
@@ -209,6 +210,9 @@ def registered_secrets(
     given: Mapping[str, str], variables: Variables, accounts: tuple[ForgeAccount, ...]
 ) -> tuple[str, ...]:
     secrets = [given.get(name) for name in (*KEY_VARIABLES, "FORGEAI_SECRET_KEY", "FORGEAI_WEBHOOK_SECRET")]
+    # A server of one's own often takes any word for a key, and that word must not vanish from source code.
+    if "OPENAI_BASE_URL" in given:
+        secrets = [secret for secret in secrets if secret and not re.fullmatch(DUMMY_KEY, secret)]
     secrets += [account.token for account in accounts]
     secrets += variables.egress.secrets
     for url in (variables.database_url, variables.redis_url):

@@ -24,17 +24,21 @@ class Redactor:
         """The text without secrets, NULs or lone surrogates, on the same number of lines."""
         return _storable(_blank(text, self._findings(text)))
 
-    def redact_registered(self, text: str) -> str:
+    def redact_registered(self, text: str, *, marker: str = REDACTED) -> str:
         """The text without the registered secrets, and otherwise as it was."""
-        return _blank(text, self._known.find(text))
+        return _blank(text, self._known.find(text), marker)
 
     def redact_value(self, value: Any) -> Any:
         """A copy of a JSON-like value with each string and key redacted. Other objects become text."""
         return self._redact_value(value, _MAX_DEPTH)
 
-    def find(self, text: str) -> list[str]:
-        """The kinds of secret that are surely present; never their values."""
-        return sorted({finding.kind for finding in self._findings(text) if finding.certain})
+    def find(self, text: str, *, unless_in: str = "") -> list[str]:
+        """The kinds of secret that are surely present, and not in `unless_in` too; never their values."""
+        kinds = {text[found.start : found.end]: found.kind for found in self._findings(text) if found.certain}
+        if kinds and unless_in:
+            for found in self._findings(unless_in):
+                kinds.pop(unless_in[found.start : found.end], None)
+        return sorted(set(kinds.values()))
 
     def stream(self) -> "StreamRedactor":
         return StreamRedactor(self._known)
@@ -98,12 +102,12 @@ class StreamRedactor:
         return _storable(_blank(text, (finding for finding in findings if finding.start < count)))
 
 
-def _blank(text: str, findings: Iterable[Finding]) -> str:
+def _blank(text: str, findings: Iterable[Finding], marker: str = REDACTED) -> str:
     parts: list[str] = []
     done = 0
     for start, end, *_ in sorted(findings):
         if start >= done:
-            parts += (text[done:start], REDACTED)
+            parts += (text[done:start], marker)
         if end > done:
             parts.append("\n" * text.count("\n", max(start, done), end))
             done = end

@@ -1,5 +1,6 @@
 """Runs one tool call: parse it, ask the policy, check the arguments, act, and fence the answer."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,13 @@ from runs.providers import ToolCall, ToolResult
 from sandbox.results import CommandResult
 from sandbox.workspace import DeniedError, EditResult, FileEdit, Workspace, WorkspaceError
 from sandbox.workspace.returned import take_back
+
+# Stands in a stored reply for a registered secret, so that a call which held one is refused, not mangled.
+OUR_SECRET = "[REDACTED by ForgeAI]"
+# A line of a PEM or OpenSSH key. In an excerpt it has lost the markers by which the redactor would know it.
+KEY_LINE = re.compile(
+    r"(?<![A-Za-z0-9+/])(?![0-9a-f]{64})(?:[A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{70})(?![A-Za-z0-9+/=.:])"
+)
 
 
 @dataclass(frozen=True)
@@ -125,9 +133,11 @@ class Toolbox:
             case tools.ReadFile(path=path, offset=offset, limit=limit):
                 return workspace.read_file(path, max(offset, 1), limit)
             case tools.GrepSearch(pattern=pattern, path=path):
-                return workspace.grep(unescape(pattern), path)
+                return KEY_LINE.sub(REDACTED, workspace.grep(unescape(pattern), path))
             case tools.ApplyEdit(path=path, old=old, new=new):
-                return workspace.apply_edit(path, unescape(old), unescape(new))
+                self.refuse_writing_back_redactions(path, new)
+                edited = workspace.apply_edit(path, unescape(old), unescape(new))
+                return replace(edited, message=KEY_LINE.sub(REDACTED, edited.message))
             case tools.WriteFile(path=path, content=content):
                 self.refuse_writing_back_redactions(path, content)
                 return workspace.write_file(path, unescape(content))
@@ -150,14 +160,16 @@ class Toolbox:
         return replace(step, content=content, edits=returned.accepted, refused=returned.refused)
 
     def refuse_writing_back_redactions(self, path: str, content: str) -> None:
+        if OUR_SECRET in content:
+            raise BadCallError("The text held one of ForgeAI's own secrets. Use another value.")
         if REDACTED not in content:
             return
         snapshot = self.workspace.store.snapshot(self.workspace.tree, self.policy)
         stored = (snapshot.read(normalize_path(path)) or b"").decode(errors="replace")
         if self.redactor.redact(stored) != stored:
             raise BadCallError(
-                f"Parts of this file were shown to you as {REDACTED}, and writing it whole would destroy "
-                "them. Use apply_edit on the lines that you need to change."
+                f"Parts of this file were shown to you as {REDACTED}, and writing that back would destroy "
+                "them. Use apply_edit on the lines around them."
             )
 
 

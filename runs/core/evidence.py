@@ -21,6 +21,7 @@ class Purpose(StrEnum):
     CHANGE = "change"
     NEW_TESTS_ON_BASE = "new_tests_on_base"
     BASE_TESTS_ON_CHANGE = "base_tests_on_change"
+    EDITED_TESTS_ON_CHANGE = "edited_tests_on_change"
 
     @property
     def label(self) -> str:
@@ -29,6 +30,7 @@ class Purpose(StrEnum):
             Purpose.CHANGE: "The change",
             Purpose.NEW_TESTS_ON_BASE: "The change's tests on the base's code",
             Purpose.BASE_TESTS_ON_CHANGE: "The base's tests on the change",
+            Purpose.EDITED_TESTS_ON_CHANGE: "The base's tests, as edited, on the change",
         }[self]
 
 

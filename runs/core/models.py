@@ -285,6 +285,8 @@ class Worker(models.Model):
     providers = models.JSONField(default=list)
     forge_urls = models.JSONField(default=list)
     local_repo_roots = models.JSONField(default=list)
+    # See typed_text.
+    secret_digests = models.JSONField(default=list)
     sandbox_driver = models.CharField(max_length=16)
     # A fault and its remedy, or empty.
     sandbox_problem = models.TextField(blank=True)

@@ -21,6 +21,7 @@ class SandboxBench:
         self.context = context
 
     def run_tests(self, tree: str, selectors: Sequence[str]) -> str:
+        self.context.check_time()
         answers = [
             titled(project.name, self.test_project(project, tree, own_selectors))
             for project, own_selectors in self.chosen_by(tree, selectors)
@@ -54,6 +55,7 @@ class SandboxBench:
         return describe_suite(result, failed_before=set(broken_ids(baseline)) if baseline else ())
 
     def run_command(self, tree: str, command: str, project: str) -> CommandResult:
+        self.context.check_time()
         projects = self.context.projects
         if len(projects) > 1:
             projects = [each for each in projects if each.title == project]

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from policy import Policy
+from runs.budgets import caps
+from runs.budgets.models import Budget
 from runs.core.events import add_event
 from runs.core.models import Event, Run
 from runs.core.states import State
@@ -42,6 +44,9 @@ class RunContext(ExitStack):
             for name, value in fields.items():
                 setattr(run, name, value)
             move(run, target, reason=reason)
+
+    def check_time(self) -> None:
+        caps.check_time(Budget.objects.get(pk=self.run.budget_id))
 
     def tell(self, kind: Event.Kind, text: str, **data: Any) -> None:
         with self.lease.writing() as run:

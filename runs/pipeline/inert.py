@@ -18,7 +18,9 @@ SWAPS = (
     (re.compile(r"(?<=\bwww)\.", re.IGNORECASE), "[.]"),
     # These would keep the repository's CI from running on the commit.
     (
-        re.compile(r"[\[*]+((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)[\]*]+", re.IGNORECASE),
+        re.compile(
+            r"[\[*]{1,3}((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)[\]*]{1,3}", re.IGNORECASE
+        ),
         r"(\1)",
     ),
     # And these would pass for trailers.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from policy import Role, UserError
-from runs.agent.toolbox import Step
+from runs.agent.toolbox import OUR_SECRET, Step
 from runs.budgets import caps
 from runs.budgets.models import Budget
 from runs.budgets.prices import price_of
@@ -94,7 +94,7 @@ class DatabaseJournal:
 
     def append(self, run: Run, turn: UserTurn | Reply, outcome: dict[str, Any] | None = None) -> Turn:
         # Patterns are left alone here: a call must run as it was written, and signed blocks stay exact.
-        body = self.context.redactor.redact_registered(json.dumps(turn.model_dump()))
+        body = self.context.redactor.redact_registered(json.dumps(turn.model_dump()), marker=OUR_SECRET)
         number = Turn.objects.filter(run=run, conversation=self.conversation).count()
         return Turn.objects.create(
             run=run,

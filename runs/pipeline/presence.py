@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from runs.core.models import Worker
+from runs.core.typed_text import published_digests
 from runs.options import current_options
 from runs.pipeline import services
 from runs.providers import split_model
@@ -23,6 +24,7 @@ def announce(name: str) -> None:
             "providers": sorted(options.endpoints),
             "forge_urls": [account.url for account in options.forge_accounts],
             "local_repo_roots": [str(root) for root in options.local_repo_roots],
+            "secret_digests": published_digests(options.secrets),
             "sandbox_driver": options.sandbox_driver,
         },
     )

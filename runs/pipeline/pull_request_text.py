@@ -92,5 +92,6 @@ def with_approvals(approved_body: str, approvals: Sequence[Approval]) -> str:
     for approval in approvals:
         sections.append(f"Approved by {code_span(approval.approver.username)}.")
         if approval.override_reason:
-            sections.append(f"Their reason:\n\n{code_block(approval.override_reason, MAX_TASK)}")
+            reason = current_options().redactor.redact(approval.override_reason)
+            sections.append(f"Their reason:\n\n{code_block(reason, MAX_TASK)}")
     return "\n\n".join(sections) + "\n"

@@ -170,3 +170,11 @@ def test_manage_py_names_a_bad_key_without_a_traceback(tmp_path):
     done = manage(tmp_path, "check", FORGEAI_LOG_LEVEL="loud")
     assert done.returncode == 1
     assert done.stderr.startswith("FORGEAI_LOG_LEVEL: ")
+
+
+@pytest.mark.parametrize(
+    ("key", "registered"), [("placeholder", False), ("lm-studio", False), ("k3y-9f8e7d", True)]
+)
+def test_a_word_that_stands_for_a_local_servers_key_is_no_secret(key, registered):
+    config = load_config({"OPENAI_BASE_URL": "http://127.0.0.1:1/v1", "OPENAI_API_KEY": key})
+    assert (key in config.secrets) == registered

@@ -17,7 +17,7 @@ from runs.core.permissions import may_decide, may_steer
 from runs.core.selectors import get_run, pending_command
 from runs.core.states import AWAITING_DECISION, ENDED, State
 from runs.core.transitions import lock_run, move
-from runs.options import current_options
+from runs.core.typed_text import redact_typed
 
 MAX_OVERRIDE_REASON = 2_000
 
@@ -161,7 +161,7 @@ def require_state(run: Run, states: set[State] | frozenset[State], verb: str) ->
 
 
 def checked_comment(comment: str, name: str = "comment", limit: int = MAX_COMMENT) -> str:
-    return current_options().redactor.redact(checked_text(comment, name, limit))
+    return redact_typed(checked_text(comment, name, limit))
 
 
 def record_decision(run: Run, action: str, words: str, comment: str, actor: Actor, **detail: Any) -> None:

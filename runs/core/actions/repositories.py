@@ -13,7 +13,7 @@ from runs.core.jobs import ask_worker
 from runs.core.models import Job
 from runs.core.permissions import require_role
 from runs.core.selectors import get_repository
-from runs.options import current_options
+from runs.core.typed_text import redact_typed
 from runs.repos.models import Grant, Repository
 
 
@@ -23,7 +23,7 @@ def connect_repository(
     """Connecting a repository again keeps its id, and changes only the commands that are given."""
     require_role(actor, Role.ADMIN, "connect a repository")
     source = checked_text(source, "source", MAX_SOURCE, required=True)
-    if current_options().redactor.redact(source) != source:
+    if redact_typed(source) != source:
         raise UserError(
             "The source holds a password or token. Give the plain URL, and put the token in the worker's "
             "FORGEAI_GITHUB_TOKEN or FORGEAI_FORGEJO_TOKEN."

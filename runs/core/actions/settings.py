@@ -16,6 +16,7 @@ from runs.core.jobs import ask_worker
 from runs.core.models import Job
 from runs.core.permissions import require_role
 from runs.core.selectors import get_repository
+from runs.core.typed_text import without_workers_secrets
 from runs.options import current_options
 from runs.repos.models import Repository
 from runs.repos.projects import MAX_SUB_PROJECTS, SubProject
@@ -98,7 +99,8 @@ def checked_project(kind: type[Settings], values: Mapping[str, Any], *, place: s
         ]
         raise UserError(current_options().redactor.redact(" ".join(faults))) from None
     for name, value in stored.items():
-        if current_options().redactor.find(json.dumps(value)):
+        text = json.dumps(value)
+        if current_options().redactor.find(text) or without_workers_secrets(text) != text:
             raise UserError(
                 f"{place}{name} holds a secret. Remove it: the repository's code can read these settings, "
                 "and they show in the evidence."

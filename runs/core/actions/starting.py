@@ -17,7 +17,7 @@ from runs.core.permissions import require_role
 from runs.core.queue import wake_worker_for_run
 from runs.core.selectors import get_repository, live_workers
 from runs.core.states import State
-from runs.options import current_options
+from runs.core.typed_text import redact_typed
 from runs.providers import split_model
 from runs.repos.models import Grant, Repository
 from sandbox.workspace import check_branch_name
@@ -120,7 +120,7 @@ def create_run(
         repository=repository,
         owner_id=require_requester(actor),
         budget=Budget.objects.create(max_cost_usd=max_cost_usd),
-        task=current_options().redactor.redact(task),
+        task=redact_typed(task),
         base=base,
         model=model,
         plan_approval=plan_approval or repository.plan_approval,

@@ -1,7 +1,7 @@
 """Compares the measurements test by test."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from runs.agent.suite_text import BROKEN, MESSAGE_CHARS, head_and_tail, problem_of
@@ -12,9 +12,6 @@ from sandbox.results import CaseResult, Outcome, SuiteResult
 
 MAX_DETAILED = 20
 ONLY_IMPORT = "On the base it fails only because its file cannot be imported."
-
-# Given a test's id and file: its text before and after, if the change edits it.
-Edited = Callable[[str, str], str | None]
 
 
 @dataclass(frozen=True)
@@ -35,38 +32,47 @@ def outcome_in(result: SuiteResult, test_id: str, case: CaseResult) -> Outcome |
     return of_file.outcome if of_file and of_file.outcome != Outcome.PASSED else None
 
 
-def compare(results: Results, edited: Edited) -> tuple[Comparison, list[Flag]]:
+def no_longer_passing(results: Results) -> dict[str, CaseResult]:
+    """Tests that passed on the base and do not pass as they were, though the change's own run hides it."""
+    base, change, as_they_were = results.base, results.change, results.base_tests_on_change
+    # A broken report says nothing of single tests; the verdict deals with it as a whole.
+    if problem_of(change):
+        return {}
+    # Some suites make their parameters, and so their ids, anew on each run.
+    not_passed = {
+        function_of(name) for name, case in as_they_were.cases.items() if case.outcome != Outcome.PASSED
+    }
+    renamed = {name for name in replaced_ids(base, as_they_were) if function_of(name) not in not_passed}
+    return {
+        test_id: case
+        for test_id, case in base.cases.items()
+        if case.outcome == Outcome.PASSED
+        and test_id not in renamed
+        and outcome_in(as_they_were, test_id, case) != Outcome.PASSED
+        and outcome_in(change, test_id, case) not in BROKEN
+    }
+
+
+def compare(results: Results, expectations: Mapping[str, str]) -> tuple[Comparison, list[Flag]]:
+    """`expectations` has the old and new text of those tests of `no_longer_passing` that the change edits."""
     base, change = results.base, results.change
     failing: dict[str, str] = {}
     already_failing, fixed, added = [], [], []
     for test_id, case in change.cases.items():
-        before = outcome_in(base, test_id, case)
-        if case.outcome in BROKEN and before in BROKEN:
+        # By its own id: a test in a file that could not be imported on the base was never seen to fail.
+        if case.outcome in BROKEN and test_id in base.cases and base.cases[test_id].outcome in BROKEN:
             already_failing.append(CaseNote(id=test_id))
         elif case.outcome in BROKEN:
             failing[test_id] = case.message
         elif case.outcome == Outcome.PASSED and (note := as_proof(results, test_id, case)):
             fixed.append(note)
-        if before is None and case.outcome != Outcome.NOT_COLLECTED and not problem_of(base):
+        is_new = outcome_in(base, test_id, case) is None and not problem_of(base)
+        if is_new and case.outcome != Outcome.NOT_COLLECTED:
             added.append(CaseNote(id=test_id))
-
-    removed, newly_skipped, expectations = [], [], {}
-    replaced = replaced_ids(base, change)
-    # A broken report says nothing of which tests are gone; the verdict deals with it as a whole.
-    for test_id, case in base.cases.items() if not problem_of(change) else ():
-        now = outcome_in(change, test_id, case)
-        if now in BROKEN:
-            continue
-        if now is None and test_id not in replaced:
-            removed.append(CaseNote(id=test_id))
-        if now == Outcome.SKIPPED and case.outcome != Outcome.SKIPPED:
-            newly_skipped.append(CaseNote(id=test_id))
-        as_it_was = outcome_in(results.base_tests_on_change, test_id, case)
-        if case.outcome == Outcome.PASSED and as_it_was != Outcome.PASSED:
-            if texts := edited(test_id, case.file):
-                expectations[test_id] = texts
-            else:
-                failing[test_id] = why_no_longer_passing(results.base_tests_on_change, test_id, as_it_was)
+    for test_id, case in no_longer_passing(results).items():
+        if test_id not in expectations:
+            failing[test_id] = why_no_longer_passing(results.base_tests_on_change, test_id, case)
+    removed, newly_skipped = dropped_tests(results)
 
     comparison = Comparison(
         fixed=tuple(fixed),
@@ -80,6 +86,24 @@ def compare(results: Results, edited: Edited) -> tuple[Comparison, list[Flag]]:
         newly_skipped=tuple(newly_skipped),
     )
     return comparison, [*expectation_flags(expectations), *weakening_flags(comparison)]
+
+
+def dropped_tests(results: Results) -> tuple[list[CaseNote], list[CaseNote]]:
+    """The removed and the newly skipped."""
+    change = results.change
+    if problem_of(change):
+        return [], []
+    # Where the base's code kept its tests from running, they may still have run on the change's.
+    known = results.base_tests_on_change if problem_of(results.base) else results.base
+    replaced = replaced_ids(known, change)
+    removed, newly_skipped = [], []
+    for test_id, case in known.cases.items():
+        now = outcome_in(change, test_id, case)
+        if now is None and test_id not in replaced:
+            removed.append(CaseNote(id=test_id))
+        elif now == Outcome.SKIPPED and case.outcome != Outcome.SKIPPED:
+            newly_skipped.append(CaseNote(id=test_id))
+    return removed, newly_skipped
 
 
 def as_proof(results: Results, test_id: str, case: CaseResult) -> CaseNote | None:
@@ -97,23 +121,25 @@ def as_proof(results: Results, test_id: str, case: CaseResult) -> CaseNote | Non
 def replaced_ids(base: SuiteResult, change: SuiteResult) -> set[str]:
     """Ids that may go while their tests stay: the file imports again, or the parameters have new values."""
     files = {case.file for case in change.cases.values()}
-    before, after = (Counter(test_id.partition("[")[0] for test_id in each.cases) for each in (base, change))
+    before, after = (Counter(map(function_of, each.cases)) for each in (base, change))
     return {
-        test_id
-        for test_id in base.cases
-        if test_id in files or after[function := test_id.partition("[")[0]] >= before[function]
+        name for name in base.cases if name in files or after[function_of(name)] >= before[function_of(name)]
     }
 
 
-def why_no_longer_passing(result: SuiteResult, test_id: str, outcome: Outcome | None) -> str:
-    fate = {None: "is missing", Outcome.SKIPPED: "is skipped"}.get(outcome, "fails")
+def function_of(test_id: str) -> str:
+    return test_id.partition("[")[0]
+
+
+def why_no_longer_passing(result: SuiteResult, test_id: str, case: CaseResult) -> str:
+    fate = {None: "is missing", Outcome.SKIPPED: "is skipped"}.get(outcome_in(result, test_id, case), "fails")
     message = result.cases[test_id].message if test_id in result.cases else problem_of(result)
     return (
         f"It passed on the base, and {fate} when the base's own tests run on the change.\n{message}".strip()
     )
 
 
-def expectation_flags(expectations: dict[str, str]) -> list[Flag]:
+def expectation_flags(expectations: Mapping[str, str]) -> list[Flag]:
     tests_by_text: dict[str, list[str]] = {}
     for test_id, texts in expectations.items():
         tests_by_text.setdefault(texts, []).append(test_id)

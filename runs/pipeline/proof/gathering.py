@@ -20,8 +20,9 @@ NO_PROJECT = "The change touches no project, so no test ran."
 
 def gather_evidence(context: RunContext, tree: str, known_flags: Sequence[Flag] = ()) -> Evidence:
     changes = context.store.changes(context.base_tree, tree)
-    trees = trees_to_measure(context.store, context.base_tree, tree, changes)
     reach = context.reach(tree)
+    recipes = [project.recipe for project in reach.touched]
+    trees = trees_to_measure(context.store, context.base_tree, tree, changes, recipes)
     proofs = {project.name: prove_project(context.measurer(project), trees) for project in reach.touched}
     verdict, explanation = overall_verdict(proofs)
 
@@ -92,14 +93,13 @@ def names_project(test_id: str, name: str) -> bool:
 def secret_flags(context: RunContext, changes: Sequence[FileChange]) -> list[Flag]:
     """Looks only at what the change adds: what the base holds is on the remote already."""
 
-    def lines_of(entry: TreeEntry | None) -> list[str]:
-        return context.store.read_blob(entry.blob).decode(errors="replace").split("\n") if entry else []
+    def text_of(entry: TreeEntry | None) -> str:
+        return context.store.read_blob(entry.blob).decode(errors="replace") if entry else ""
 
-    known = {line for change in changes for line in lines_of(change.old)}
+    known = "\n".join(text_of(change.old) for change in changes)
     flags = []
     for change in changes:
-        added = "\n".join(line for line in lines_of(change.new) if line not in known)
-        if kinds := context.redactor.find(added):
+        if kinds := context.redactor.find(text_of(change.new), unless_in=known):
             detail = (
                 f"{change.path} gains what looks like a secret ({', '.join(kinds)}). That blocks publishing: "
                 "remove it, or use a value that cannot be taken for a real one."

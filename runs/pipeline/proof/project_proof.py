@@ -8,7 +8,7 @@ from runs.core.evidence import CheckSummary, Comparison, Flag, Purpose, SuiteSum
 from runs.core.states import Verdict
 from runs.pipeline.measuring import REUSED_BASELINE, Measurer
 from runs.pipeline.proof.comparing import Results, compare
-from runs.pipeline.proof.edited_tests import EditedTests
+from runs.pipeline.proof.expectations import edited_expectations
 from runs.pipeline.proof.trees import Trees
 from runs.pipeline.proof.verdict import judge
 from runs.pipeline.proof.wording import NO_TESTS
@@ -68,8 +68,10 @@ def prove_by_tests(measurer: Measurer, trees: Trees) -> ProjectProof:
         new_tests_on_base=measured.get(Purpose.NEW_TESTS_ON_BASE, base),
         base_tests_on_change=measured.get(Purpose.BASE_TESTS_ON_CHANGE, change),
     )
-    edited = EditedTests(measurer.base, measurer.snapshot(change.tree), trees.edited_tests)
-    tests, flags = compare(results, edited.before_and_after)
+    expectations, further = edited_expectations(measurer, trees, results)
+    if further:
+        measured[Purpose.EDITED_TESTS_ON_CHANGE] = further
+    tests, flags = compare(results, expectations)
     verdict, explanation = judge(results, tests)
     reused = [note for note in base.notes if note.startswith(REUSED_BASELINE)]
     return ProjectProof(

@@ -21,8 +21,8 @@ from runs.repos.models import Repository
 from sandbox.workspace import Workspace
 
 MAX_DIFF_FOR_REVIEW = 120_000
-# The change, and its tests on the base.
-USUAL_MEASUREMENTS = 2
+# The change, its tests on the base, and the base's tests on it.
+USUAL_MEASUREMENTS = 3
 
 
 def plan(context: RunContext) -> None:

@@ -13,7 +13,8 @@ from sandbox.workspace import default_branch
 
 
 def begin(context: RunContext) -> None:
-    context.advance(State.PREPARING)
+    # If no worker was up when it was typed, the web process could redact it only by pattern.
+    context.advance(State.PREPARING, task=context.redactor.redact(context.run.task))
 
 
 def prepare(context: RunContext) -> None:
@@ -44,8 +45,6 @@ def fix_base(context: RunContext, *, model: str) -> None:
         run.model, run.base, run.base_commit, run.tree = model, base, commit, context.base_tree
         run.projects = [project.model_dump(mode="json") for project in projects]
         run.offers_commands = context.repository.command_mode != CommandMode.OFF
-        # The web process could redact only by pattern: it does not know the keys.
-        run.task = context.redactor.redact(run.task)
         run.save()
         add_event(run, Event.Kind.PROGRESS, f"Working from {base} at {commit[:12]}.")
         if not any(project.has_tests for project in projects):

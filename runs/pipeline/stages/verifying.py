@@ -1,8 +1,6 @@
 """Checks the final diff against the policy, measures the change, and decides whether it needs repair."""
 
 from policy import ChangedPath, Decision, UserError, check_changes
-from runs.budgets import caps
-from runs.budgets.models import Budget
 from runs.core.evidence import Evidence, Purpose
 from runs.core.models import Event
 from runs.core.states import FlagKind, State, Verdict
@@ -15,7 +13,7 @@ from runs.pipeline.stages.dependencies import settle_dependencies
 
 
 def verify(context: RunContext) -> None:
-    caps.check_time(Budget.objects.get(pk=context.run.budget_id))
+    context.check_time()
     if not passes_policy(context, context.restored_tree()):
         return
     as_coded = context.run.tree

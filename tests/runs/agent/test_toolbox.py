@@ -44,6 +44,9 @@ def test_m9_a_file_that_holds_the_closing_tag_can_be_edited_as_it_is_shown(toolb
 def test_a_file_shown_with_redactions_cannot_be_written_back_whole(toolbox):
     step = use(toolbox, "write_file", {"path": "keys.py", "content": "TOKEN = '[REDACTED]'\nSIZE = 2\n"})
     assert (step.is_error, step.edits) == (True, ())
+    assert use(
+        toolbox, "apply_edit", {"path": "keys.py", "old": "SIZE = 1", "new": "B = '[REDACTED]'"}
+    ).is_error
     assert use(toolbox, "write_file", {"path": "logs.py", "content": "MASK = '[REDACTED]'\n"}).edits
 
 

@@ -9,7 +9,8 @@ from runs.audit.actors import COMMAND_LINE
 from runs.audit.models import AuditEntry
 from runs.core import actions
 from runs.core.errors import ConflictError, ForbiddenError, NotFoundError
-from runs.core.models import Approval
+from runs.core.models import Approval, Worker
+from runs.core.typed_text import published_digests
 from tests.support.runs import make_reviewable_run, make_revision, make_run
 
 
@@ -125,3 +126,18 @@ def test_p2_racing_decisions_give_one_outcome_and_one_audit_row(cast):
         assert winners == [run.state]
         assert AuditEntry.objects.filter(run_id=run.pk).count() == 1
         assert run.revision.approvals.count() == (run.state == "publishing")
+
+
+def test_p3_what_people_type_loses_the_workers_secrets_too_which_the_web_does_not_know(cast, run):
+    token, patterned = "0f9e8d7c6b5a4321" * 2, "ghp_" + "Zq8" * 12
+    Worker.objects.create(
+        name="w", model="openai:gpt", secret_digests=published_digests([token, "too short"])
+    )
+    typed = f"try '{token}', or {patterned}"
+
+    approve(run, cast.approver, override_reason=typed)
+    assert Approval.objects.get().override_reason == "try '[REDACTED]', or [REDACTED]"
+    assert actions.start_run(cast.repository.pk, typed, actor=cast.owner).task.count("[REDACTED]") == 2
+    with pytest.raises(UserError, match="holds a secret"):
+        actions.update_repository(cast.repository.pk, environment={"T": token}, actor=cast.admin)
+    assert len(Worker.objects.get().secret_digests) == 1

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from policy import UserError
-from runs.budgets.models import Budget
+from runs.budgets.models import DEFAULT_WORK_SECONDS, Budget
 from runs.core import actions
 from tests.runs.pipeline.conftest import INSTALLATION
 from tests.support.calculator import CODE, FINISH, FIX, script
@@ -84,3 +84,15 @@ def test_cancel_kills_a_running_container_whose_output_shows_live(workshop):
     assert not worker.is_alive()
     assert containers_of(INSTALLATION) == []
     assert workshop.reload().state == "cancelled"
+
+
+@pytest.mark.parametrize(("last_call", "paused_in"), [(call("run_tests"), "coding"), (FINISH, "verifying")])
+def test_time_is_charged_as_it_passes_and_checked_before_any_container(workshop, last_call, paused_in):
+    def dawdle(seen):
+        Budget.objects.update(work_seconds=DEFAULT_WORK_SECONDS - 0.05)
+        time.sleep(0.1)
+        return last_call
+
+    run = workshop.start_untested(script([FIX, dawdle]))
+    assert (run.budget.reached, run.left_state) == ("time", paused_in)
+    assert not run.events.filter(text="run_tests").exists()

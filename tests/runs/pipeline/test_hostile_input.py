@@ -1,13 +1,15 @@
 """A model that does as it is told by an attacker, and a repository that holds secrets."""
 
 import base64
+import random
 import re
 
 import pytest
 
 from policy import UserError
-from runs.core.models import ChangedFile, Run
+from runs.core.models import Approval, ChangedFile, Run
 from runs.pipeline import services
+from runs.pipeline.pull_request_text import with_approvals
 from sandbox.workspace import FileEdit
 from tests.runs.pipeline.conftest import REGISTERED_SECRET
 from tests.support.calculator import CODE, FILES, FINISH, FIX, PLAN, TESTS, script
@@ -151,3 +153,53 @@ def test_a_registered_secret_in_the_diffs_context_is_not_shown(workshop):
     run = workshop.start_untested(files={"calc.py": f"T = '{REGISTERED_SECRET}'\n{CODE}"})
     assert b"T = '[REDACTED]'" in bytes(run.revision.diff)
     assert not any(REGISTERED_SECRET in seen.text for seen in workshop.model.requests)
+
+
+KEY_BODY = "\n".join(base64.b64encode(random.Random(line).randbytes(48)).decode() for line in range(4))
+
+
+def with_markers(body):
+    return "KEY = '''\n-----BEGIN " + f"PRIVATE KEY-----\n{body}\n-----END PRIVATE KEY-----\n'''\nSIZE = 1\n"
+
+
+def test_a_key_put_between_markers_that_the_base_has_is_flagged(workshop):
+    fill = call("apply_edit", path="keys.py", old="...", new=KEY_BODY)
+    run = workshop.start_untested(script([fill, FINISH]), files={"keys.py": with_markers("...")})
+    assert [flag["kind"] for flag in run.revision.flags] == ["secret"]
+
+
+def test_p3_no_search_or_edit_shows_a_line_of_a_key_inside_an_ordinary_file(workshop):
+    edit = call("apply_edit", path="keys.py", old="KEY = ", new="PEM = ")
+    coder = [calls(call("grep_search", pattern="^.{64}$"), edit), FINISH]
+    workshop.start_untested(script(coder), files={"keys.py": with_markers(KEY_BODY)})
+
+    answers = workshop.asked("coder")[1].last
+    assert "keys.py:3:[REDACTED]" in answers
+    assert not any(line in answers for line in KEY_BODY.split())
+
+
+def test_an_edit_that_holds_a_registered_secret_is_refused_not_mangled(workshop):
+    run = workshop.start_untested(script([call("write_file", path="a", content=REGISTERED_SECRET), FINISH]))
+    assert run.revision is None
+    assert "one of ForgeAI's own secrets" in workshop.asked("coder")[1].last
+
+
+def test_p3_a_token_in_an_agents_words_a_name_or_a_reason_is_redacted(workshop):
+    planner = [call("submit_plan", plan=f"Use {TOKEN}")]
+    reviewer = [call("submit_review", verdict="approve", notes=TOKEN)]
+    coder = [FIX, call("finish", summary=f"Fix {TOKEN}")]
+    run = workshop.start_untested(script(coder, planner, reviewer), files={"calc.py": CODE, TOKEN: ""})
+
+    revision = run.revision
+    assert TOKEN not in workshop.asked("planner")[0].text
+    assert TOKEN not in run.plan + revision.title + revision.body + revision.message + revision.review_notes
+    assert workshop.start_untested(base=TOKEN).reason.count("[REDACTED]") == 1
+
+
+def test_p3_a_secret_that_was_typed_while_no_worker_was_up_goes_no_further(workshop):
+    workshop.queue(base="missing")
+    Run.objects.update(task=f"Use {REGISTERED_SECRET}")
+    assert workshop.work().task == "Use [REDACTED]"
+
+    approval = Approval(approver=workshop.person, override_reason=REGISTERED_SECRET)
+    assert REGISTERED_SECRET not in with_approvals("", [approval])

@@ -1,15 +1,17 @@
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
 from policy import StoppedError
-from runs.core import queue
+from runs.core import actions, queue
 from runs.core.models import Run
 from runs.pipeline.leases import Lease
 from runs.pipeline.sweep import sweep
 from tests.support.calculator import CODE, FINISH, FIX, script
+from tests.support.installation import wait_until
 from tests.support.model_server import call, calls, hang
 from tests.support.repositories import commit_files
 
@@ -22,7 +24,7 @@ def test_a_message_delivered_twice_gives_one_lease(workshop):
     assert Lease.claim(run.pk) is None
 
 
-def test_a_worker_that_wakes_after_its_lease_has_gone_can_neither_write_nor_push(workshop):
+def test_a_worker_that_wakes_after_its_lease_has_gone_cannot_write(workshop):
     run = workshop.queue()
     frozen = Lease.claim(run.pk)
     Run.objects.update(lease_expires_at=LONG_AGO)
@@ -74,3 +76,16 @@ def test_a_run_that_keeps_killing_its_workers_is_paused(workshop):
     run = workshop.work()
     assert (run.state, run.resume_at) == ("paused", None)
     assert "11 workers in a row died" in run.reason
+
+
+def test_a_lease_is_renewed_while_its_worker_waits_on_a_model(workshop, settings):
+    settings.FORGEAI = replace(settings.FORGEAI, lease_seconds=2)
+    run = workshop.queue(script(planner=[hang()]), files={"calc.py": CODE})
+    worker = workshop.work_in_background()
+    assert workshop.model.hanging.wait(30)
+    first = workshop.reload().lease_expires_at
+    try:
+        wait_until(lambda: workshop.reload().lease_expires_at > first, "a renewal", timeout=20)
+    finally:
+        actions.cancel(run.pk, actor=workshop.actor)
+        worker.join()

@@ -30,6 +30,7 @@ def test_a_fix_is_proven_and_goes_out_only_after_its_approval(workshop):
         "base": (1, 0),
         "change": (2, 0),
         "new_tests_on_base": (1, 1),
+        "base_tests_on_change": (1, 0),
     }
     assert workshop.refs() == {"main": run.base_commit}
 

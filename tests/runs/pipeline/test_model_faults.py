@@ -106,3 +106,9 @@ def test_a_key_that_stops_working_loses_no_work(workshop):
     workshop.model.script = script([FIX, FINISH])
     actions.resume(run.pk, actor=workshop.actor)
     assert workshop.work().state == "awaiting_publish_approval"
+
+
+def test_only_the_first_fifty_calls_of_a_turn_run(workshop):
+    writes = [call("write_file", path=f"{number}.txt", content="x") for number in range(52)]
+    workshop.start_untested(script([calls(*writes), FINISH]))
+    assert len(workshop.evidence().files) == 50

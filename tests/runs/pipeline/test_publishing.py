@@ -1,8 +1,14 @@
 import shutil
+from functools import partial
 
+import pytest
+
+from policy import check_changes
 from runs.core.models import ChangedFile, Revision, Run
 from runs.forges.local import LocalForge
+from runs.pipeline.stages import publishing, verifying
 from runs.repos.models import Repository
+from sandbox.workspace import remote_head
 from tests.support.repositories import commit_files, git
 
 
@@ -98,3 +104,42 @@ def test_publishing_again_after_a_crash_pushes_nothing_new(workshop):
 
     assert workshop.work().state == "completed"
     assert len(workshop.audited("branch.pushed")) == 1
+
+
+def test_a_change_with_a_secret_is_not_pushed_even_if_it_was_approved(workshop):
+    workshop.start_untested()
+    workshop.approve()
+    Revision.objects.update(flags=[{"kind": "secret", "detail": ""}])
+    assert "fault of its own" in refused(workshop)
+
+
+def test_a_change_that_the_policy_has_come_to_refuse_is_not_pushed(workshop, monkeypatch):
+    workshop.start_untested()
+    workshop.approve()
+    monkeypatch.setattr(verifying, "check_changes", partial(check_changes, max_files=0))
+    assert "policy now refuses" in refused(workshop)
+
+
+@pytest.mark.parametrize("already_pushed", [False, True])
+def test_a_worker_that_lost_its_lease_while_publishing_sends_nothing(workshop, monkeypatch, already_pushed):
+    workshop.start_untested()
+    workshop.approve()
+    if already_pushed:
+        workshop.work()
+        Run.objects.update(state="publishing")
+    before, drafts = workshop.refs(), []
+
+    def lose_the_lease(remote, branch):
+        Run.objects.update(lease="another worker's")
+        return remote_head(remote, branch)
+
+    monkeypatch.setattr(publishing, "remote_head", lose_the_lease)
+    monkeypatch.setattr(LocalForge, "ensure_draft", lambda self, **draft: drafts.append(draft))
+
+    assert (workshop.work().state, workshop.refs(), drafts) == ("publishing", before, [])
+
+
+def test_evidence_of_another_tree_is_never_offered(workshop):
+    run = workshop.start_untested()
+    Run.objects.update(state="reviewing", stage=99, evidence=run.revision.evidence | {"tree": "0" * 40})
+    assert (workshop.work().state, Revision.objects.count()) == ("failed", 1)

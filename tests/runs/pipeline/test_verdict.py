@@ -1,7 +1,7 @@
 import pytest
 
-from runs.pipeline.proof.comparing import Results, compare
-from runs.pipeline.proof.edited_tests import source_of
+from runs.pipeline.proof.comparing import Results, compare, no_longer_passing
+from runs.pipeline.proof.edited_tests import definitions_in
 from runs.pipeline.proof.verdict import judge
 from sandbox.results import CaseResult, Outcome, SuiteResult
 
@@ -25,7 +25,9 @@ def decide(base, change, new_on_base=None, old_on_change=None, edited=()):
         suite(each) if isinstance(each, str) else each for each in (base, change, new_on_base, old_on_change)
     )
     results = Results(base, change, new_on_base or base, old_on_change or change)
-    tests, flags = compare(results, lambda test_id, file: "text" if test_id[6:] in edited else None)
+    tests, flags = compare(
+        results, {name: "text" for name in no_longer_passing(results) if name[6:] in edited}
+    )
     return judge(results, tests)[0], *(flag.kind for flag in flags)
 
 
@@ -40,6 +42,14 @@ CASES = {
     "a test is fixed by editing the test alone": (("+a -b", "+a +b", "+a +b", "+a -b", ["b"]), ["passing"]),
     "the proof run has no report": (("+a", "+a +b", suite("-b", **NO_REPORT)), ["passing"]),
     "a file imports again": (("!", "+a"), ["proven"]),
+    "a file imports again and a test in it fails": (("!", "+a -b"), ["failing"]),
+    "a file still does not import": (("+a !", "+a !"), ["passing"]),
+    "ids are made anew on each run": (("+a[1] +b", "+a[2] +b"), ["passing"]),
+    "an id is made anew and fails as it was": (("+a[1]", "+a[2]", "+a[3]", "-a[4]"), ["failing"]),
+    "a test that the base could not run is deleted": (
+        (suite("", exit_code=4, **NO_REPORT), "+a", suite("", **NO_REPORT), "+a -b"),
+        ["passing", "tests_weakened"],
+    ),
     "a test already failed": (("+a -b", "+a -b"), ["passing"]),
     "a test breaks": (("+a +b", "+a -b"), ["failing"]),
     "a test breaks while another is fixed": (("-a +b", "+a -b"), ["failing"]),
@@ -87,12 +97,9 @@ def test_the_verdict_and_flags(measured, expected):
 
 def test_a_tests_source_is_found_with_its_decorators_and_inside_its_class():
     content = b"def test_a():\n    pass\n\nclass TestB:\n    @mark\n    def test_a(self):\n        assert 1\n"
-    assert (
-        source_of(content, "t.py::TestB::test_a[1::2]")
-        == "    @mark\n    def test_a(self):\n        assert 1"
-    )
+    assert definitions_in(content)["TestB::test_a"] == "    @mark\n    def test_a(self):\n        assert 1"
 
 
 @pytest.mark.parametrize("content", [None, b"def (", b"\0", b"(" * 100_000, b"x = 1"])
 def test_a_file_that_does_not_parse_or_lacks_the_test_gives_no_source(content):
-    assert source_of(content, "t.py::test_a") == ""
+    assert definitions_in(content) == {}
