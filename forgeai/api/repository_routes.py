@@ -3,7 +3,8 @@ from ninja import Router, Status
 
 from forgeai.accounts.middleware import actor_of
 from forgeai.api.paging import page_of
-from forgeai.api.schemas import Listing, NewRepository, RepositoryAnswer, RepositoryChanges
+from forgeai.api.repository_schemas import Fixtures, NewRepository, RepositoryAnswer, RepositoryChanges
+from forgeai.api.schemas import Listing, RunAnswer
 from runs.core import actions, selectors
 
 router = Router(tags=["repositories"])
@@ -33,5 +34,15 @@ def get_repository(request: HttpRequest, repo_id: int) -> RepositoryAnswer:
 
 @router.patch("/repos/{int:repo_id}", response=RepositoryAnswer)
 def update_repository(request: HttpRequest, repo_id: int, body: RepositoryChanges) -> RepositoryAnswer:
-    repository = actions.update_repository(repo_id, **body.model_dump(), actor=actor_of(request))
-    return RepositoryAnswer.of(repository)
+    changes = body.model_dump(exclude_none=True)
+    return RepositoryAnswer.of(actions.update_repository(repo_id, **changes, actor=actor_of(request)))
+
+
+@router.put("/repos/{int:repo_id}/fixtures", response=RepositoryAnswer)
+def set_fixtures(request: HttpRequest, repo_id: int, body: Fixtures) -> RepositoryAnswer:
+    return RepositoryAnswer.of(actions.set_fixtures(repo_id, body.paths, actor=actor_of(request)))
+
+
+@router.post("/repos/{int:repo_id}/check", response={201: RunAnswer})
+def check_setup(request: HttpRequest, repo_id: int) -> Status[RunAnswer]:
+    return Status(201, RunAnswer.of(actions.check_setup(repo_id, actor=actor_of(request))))

@@ -10,6 +10,7 @@ from runs.core import actions, selectors
 from runs.core.errors import ConflictError
 from runs.core.evidence import Evidence
 from runs.core.models import Revision, Run
+from runs.core.setup_report import SetupReport
 
 EVENTS_A_PAGE = 500
 
@@ -68,6 +69,17 @@ def get_evidence(request: HttpRequest, run_id: int) -> Evidence:
     return Evidence.model_validate(current_revision(request, run_id).evidence)
 
 
+@router.get("/runs/{int:run_id}/setup", response=SetupReport)
+def get_setup(request: HttpRequest, run_id: int) -> SetupReport:
+    run = selectors.get_run(actor_of(request), run_id)
+    if run.kind != Run.Kind.CHECK:
+        raise ConflictError(f"Run {run_id} is not a check. POST /repos/{run.repository_id}/check starts one.")
+    if run.setup_report is None:
+        remedy = run.reason or "Ask again once it is completed."
+        raise ConflictError(f"Run {run_id} is {run.state} and has no report. {remedy}")
+    return SetupReport.model_validate(run.setup_report)
+
+
 def current_revision(request: HttpRequest, run_id: int) -> Revision:
     run = selectors.get_run(actor_of(request), run_id)
     if run.revision is None:
@@ -92,6 +104,27 @@ def resume(request: HttpRequest, run_id: int, body: Resumption | None = None) ->
     body = body or Resumption()
     comment, actor = body.comment or "", actor_of(request)
     return RunAnswer.of(actions.resume(run_id, comment=comment, max_cost_usd=body.max_cost_usd, actor=actor))
+
+
+@router.post("/runs/{int:run_id}/commands/{int:command_id}/allow", response=RunAnswer)
+def allow_command(
+    request: HttpRequest, run_id: int, command_id: int, body: Comment | None = None
+) -> RunAnswer:
+    return answer_command(request, run_id, command_id, body, allow=True)
+
+
+@router.post("/runs/{int:run_id}/commands/{int:command_id}/refuse", response=RunAnswer)
+def refuse_command(
+    request: HttpRequest, run_id: int, command_id: int, body: Comment | None = None
+) -> RunAnswer:
+    return answer_command(request, run_id, command_id, body, allow=False)
+
+
+def answer_command(
+    request: HttpRequest, run_id: int, command_id: int, body: Comment | None, *, allow: bool
+) -> RunAnswer:
+    comment, actor = (body and body.comment) or "", actor_of(request)
+    return RunAnswer.of(actions.answer_command(run_id, command_id, allow=allow, comment=comment, actor=actor))
 
 
 def add_decision_route(action: Callable[..., Run]) -> None:

@@ -1,19 +1,28 @@
 """What the API takes and gives. Programs rely on these names: add to them, but rename none."""
 
+import re
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from runs.core.evidence import Flag
-from runs.core.models import Run
+from runs.core.models import CommandRequest, Run
+from runs.core.selectors import pending_command
 from runs.core.states import State, Verdict
-from runs.repos.models import Repository
 
 Item = TypeVar("Item")
 # Strict, or `true` would be taken for 1.
 Number = Annotated[int, Field(strict=True)]
+
+
+def read_digits(value: object) -> object:
+    return int(value) if isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value) else value
+
+
+# Shell scripts tend to send an id as text.
+Id = Annotated[Number, BeforeValidator(read_digits)]
 
 
 class Request(BaseModel):
@@ -21,20 +30,8 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class NewRepository(Request):
-    source: str
-    test_command: str | None = None
-    install_command: str | None = None
-
-
-class RepositoryChanges(Request):
-    test_command: str | None = None
-    install_command: str | None = None
-    plan_approval: bool | None = None
-
-
 class NewRun(Request):
-    repo_id: Number
+    repo_id: Id
     task: str
     base: str | None = None
     model: str | None = None
@@ -44,7 +41,7 @@ class NewRun(Request):
 
 class NewApproval(Request):
     commit: str
-    revision: Number | None = None
+    revision: Id | None = None
     override_reason: str | None = None
 
 
@@ -61,29 +58,16 @@ class Listing(BaseModel, Generic[Item]):
     next: str | None
 
 
-class RepositoryAnswer(BaseModel):
+class CommandAnswer(BaseModel):
     id: int
-    kind: str
-    name: str
-    source: str
-    default_branch: str
-    test_command: str | None
-    install_command: str | None
-    plan_approval: bool
-    created_at: datetime
+    command: str
+    project: str | None
+    reason: str
 
     @classmethod
-    def of(cls, repository: Repository) -> Self:
+    def of(cls, request: CommandRequest) -> Self:
         return cls(
-            id=repository.pk,
-            kind=repository.kind,
-            name=repository.name,
-            source=repository.source,
-            default_branch=repository.default_branch,
-            test_command=repository.project.get("test_command") or None,
-            install_command=repository.project.get("install_command") or None,
-            plan_approval=repository.plan_approval,
-            created_at=repository.created_at,
+            id=request.pk, command=request.command, project=request.project or None, reason=request.reason
         )
 
 
@@ -112,12 +96,13 @@ class RunAnswer(BaseModel):
     title: str | None
     body: str | None
     needs_override: bool
+    pending_command: CommandAnswer | None
     created_at: datetime
     state_since: datetime
 
     @classmethod
     def of(cls, run: Run) -> Self:
-        revision, budget = run.revision, run.budget
+        revision, budget, command = run.revision, run.budget, pending_command(run)
         return cls(
             id=run.pk,
             state=State(run.state),
@@ -143,6 +128,7 @@ class RunAnswer(BaseModel):
             title=revision.title if revision else None,
             body=revision.body if revision else None,
             needs_override=revision.needs_override if revision else False,
+            pending_command=CommandAnswer.of(command) if command else None,
             created_at=run.created_at,
             state_since=run.state_since,
         )

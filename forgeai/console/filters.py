@@ -10,7 +10,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from forgeai.console import visible
+from forgeai.console.setup_page import SetupCheck
 from runs.budgets.caps import dollars
+from runs.core.models import Run
 from runs.core.states import ACTIVE, AWAITING_DECISION, WAITS, State
 
 register = template.Library()
@@ -33,6 +35,11 @@ TONES: dict[str, str] = {
 @register.filter
 def tone(state_or_verdict: str) -> str:
     return TONES.get(state_or_verdict, "plain")
+
+
+@register.filter
+def as_check(run: Run) -> SetupCheck:
+    return SetupCheck(run)
 
 
 @register.filter

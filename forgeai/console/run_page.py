@@ -7,13 +7,15 @@ from functools import cached_property
 from django.utils import timezone
 
 from forgeai.console.diffs import ShownFile, show_files
+from forgeai.console.filters import tone
 from forgeai.console.patches import parse_patch
+from forgeai.console.setup_page import SetupCheck
 from runs.audit.actors import Actor
 from runs.budgets.models import Cap
 from runs.core import permissions
-from runs.core.evidence import CaseNote, Evidence
-from runs.core.models import Event, Revision, Run
-from runs.core.selectors import events_after
+from runs.core.evidence import CaseNote, Evidence, Purpose
+from runs.core.models import CommandRequest, Event, Revision, Run
+from runs.core.selectors import events_after, pending_command
 from runs.core.states import ACTIVE, AWAITING_DECISION, ENDED, WAITS, State, can_move
 
 STAGES = {
@@ -25,7 +27,8 @@ STAGES = {
     "Approve": (State.AWAITING_PUBLISH_APPROVAL,),
     "Publish": (State.PUBLISHING,),
 }
-STAGE_OF = {state: position for position, states in enumerate(STAGES.values()) for state in states}
+CHECK_STAGES = {"Prepare": (State.QUEUED, State.PREPARING), "Install and test": (State.VERIFYING,)}
+IN_A_STAGE = {state for states in STAGES.values() for state in states}
 FORM_MARK = "form"
 LISTED_TESTS = 200
 
@@ -34,6 +37,18 @@ LISTED_TESTS = 200
 class RunPage:
     run: Run
     actor: Actor
+
+    @cached_property
+    def check(self) -> SetupCheck | None:
+        return SetupCheck(self.run) if self.run.kind == Run.Kind.CHECK else None
+
+    @cached_property
+    def command(self) -> CommandRequest | None:
+        return pending_command(self.run)
+
+    @property
+    def tone(self) -> str:
+        return self.check.tone if self.check and self.check.report else tone(self.run.state)
 
     @property
     def has_ended(self) -> bool:
@@ -53,20 +68,22 @@ class RunPage:
         """The state that the run is in, or left when it stopped."""
         if self.run.state in WAITS and self.run.left_state:
             return State(self.run.left_state)
-        if self.run.state in STAGE_OF:
+        if self.run.state in IN_A_STAGE:
             return State(self.run.state)
         moves = events_after(self.run).filter(kind=Event.Kind.STATE).values_list("data", flat=True)
         return next(
-            (State(to["state"]) for to in moves.reverse()[:50] if to["state"] in STAGE_OF), State.QUEUED
+            (State(to["state"]) for to in moves.reverse()[:50] if to["state"] in IN_A_STAGE), State.QUEUED
         )
 
     @property
     def stages(self) -> list[tuple[str, str]]:
-        current = STAGE_OF[self.position] + (self.run.state == State.COMPLETED)
+        stages = CHECK_STAGES if self.check else STAGES
+        current = next(position for position, states in enumerate(stages.values()) if self.position in states)
+        current += self.run.state == State.COMPLETED
         here = "ahead" if self.run.state == State.COMPLETED else "current"
         return [
             (name, "done" if position < current else here if position == current else "ahead")
-            for position, name in enumerate(STAGES)
+            for position, name in enumerate(stages)
         ]
 
     @property
@@ -108,6 +125,12 @@ class RunPage:
         return sum(file.lines_left for file in self.files)
 
     @property
+    def skipped(self) -> int:
+        """On the change, in all the projects that ran."""
+        assert self.evidence is not None
+        return sum(suite.skipped for suite in self.evidence.measurements if suite.purpose == Purpose.CHANGE)
+
+    @property
     def test_lists(self) -> list[tuple[str, str, int, tuple[CaseNote, ...]]]:
         """Heading, tone, count and the first cases of each list, the most alarming first."""
         assert self.evidence is not None
@@ -131,7 +154,9 @@ class RunPage:
     @property
     def work_mark(self) -> str:
         """A part with FORM_MARK is never replaced: someone may be reading it, or typing in it."""
-        if self.awaits_decision or self.needs_money:
+        if self.awaits_decision or self.needs_money or self.command:
             return f"{FORM_MARK}-{self.state_mark}"
+        if self.check:
+            return f"check-{self.has_ended}-{self.check.report is not None}"
         plan = zlib.crc32(self.run.plan.encode())
         return f"{self.revision.number if self.revision else 0}-{plan}"

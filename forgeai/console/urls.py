@@ -1,6 +1,6 @@
 from django.urls import path
 
-from forgeai.console.views import audit, inbox, repositories, runs, starting
+from forgeai.console.views import audit, checks, inbox, repositories, runs, settings, starting
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -9,12 +9,32 @@ urlpatterns = [
     path("repos/new", repositories.connect, name="connect"),
     path("repos/<int:repository_id>", repositories.repository_page, name="repository"),
     path("repos/<int:repository_id>/access", repositories.change_access, name="access"),
+    path("repos/<int:repository_id>/check", checks.check_setup, name="check"),
+    path("repos/<int:repository_id>/settings", settings.main_project, name="settings"),
+    path("repos/<int:repository_id>/settings/agents", settings.agents, name="agents"),
+    path("repos/<int:repository_id>/settings/fixtures", settings.fixtures, name="fixtures"),
+    path("repos/<int:repository_id>/settings/new-sub-project", settings.sub_project, name="new-sub-project"),
+    path("repos/<int:repository_id>/settings/sub-projects", settings.sub_projects, name="sub-projects"),
+    path(
+        "repos/<int:repository_id>/settings/sub-projects/<str:name>", settings.sub_project, name="sub-project"
+    ),
     path("runs/new", starting.new_run, name="new-run"),
     path("runs/sample", starting.sample_run, name="sample-run"),
     path("runs/<int:run_id>", runs.run_page, name="run"),
     path("runs/<int:run_id>/live", runs.live, name="live"),
     path("runs/<int:run_id>/revisions/<int:number>/patch", runs.patch, name="patch"),
     path("runs/<int:run_id>/revisions/<int:number>/files/<int:file_number>", runs.file_lines, name="file"),
+    path("runs/<int:run_id>/apply-limits", checks.apply_limits, name="apply-limits"),
+    path("runs/<int:run_id>/mark-fixtures", checks.mark_fixtures, name="mark-fixtures"),
+    *(
+        path(
+            f"runs/<int:run_id>/commands/<int:command_id>/{name}",
+            runs.answer_command,
+            {"allow": allow},
+            name=name,
+        )
+        for name, allow in (("allow", True), ("refuse", False))
+    ),
     *(
         path(f"runs/<int:run_id>/{name}", runs.decide, {"decision": name}, name=name)
         for name in runs.DECISIONS

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from forgeai.api.errors import status_of
+from forgeai.console.project_form import in_form_words
 from policy import OutageError, UserError
 
 REFUSALS = (UserError, OutageError)
@@ -21,7 +22,7 @@ FIELD_NAMES = {
 def render_refusal(
     request: HttpRequest, template: str, context: dict[str, Any], error: Exception
 ) -> HttpResponse:
-    message = str(error)
+    message = in_form_words(str(error))
     for field, words in FIELD_NAMES.items():
         message = message.replace(field, words)
     context = {**context, "error": message, "typed": request.POST}

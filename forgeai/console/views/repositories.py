@@ -8,9 +8,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from forgeai.accounts.middleware import actor_of
 from forgeai.accounts.models import User
 from forgeai.api.paging import page_of
+from forgeai.console.setup_page import Projects, SetupCheck
 from forgeai.console.views.forms import REFUSALS, render_refusal
 from runs.audit.actors import Actor, Role
 from runs.core import actions, selectors
+from runs.core.models import Run
 from runs.core.permissions import require_role
 from runs.repos.models import Repository
 
@@ -42,26 +44,11 @@ def connect(request: HttpRequest) -> HttpResponse:
     return redirect("repository", repository.pk)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@require_safe
 def repository_page(request: HttpRequest, repository_id: int) -> HttpResponse:
     actor = actor_of(request)
     repository = selectors.get_repository(actor, repository_id)
-    if request.method != "POST":
-        return render(request, "repositories/page.html", page_context(actor, repository))
-    typed: dict[str, Any] = {
-        "test_command": request.POST.get("test_command", ""),
-        "install_command": request.POST.get("install_command", ""),
-    }
-    plan_approval = "plan_approval" in request.POST
-    try:
-        actions.update_repository(repository_id, **typed, plan_approval=plan_approval, actor=actor)
-    except REFUSALS as error:
-        context = page_context(actor, repository)
-        if actor.is_at_least(Role.ADMIN):
-            context["settings"] = {**typed, "plan_approval": plan_approval}
-        return render_refusal(request, "repositories/page.html", context, error)
-    messages.success(request, "Saved. Runs under way keep the commands that they started with.")
-    return redirect("repository", repository_id)
+    return render(request, "repositories/page.html", page_context(actor, repository))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -80,10 +67,13 @@ def change_access(request: HttpRequest, repository_id: int) -> HttpResponse:
 def page_context(actor: Actor, repository: Repository) -> dict[str, Any]:
     people = User.objects.filter(is_active=True).order_by("username")
     others = people.exclude(role=Role.ADMIN)
+    runs = selectors.visible_runs(actor).filter(repository=repository)
+    checked = runs.filter(kind=Run.Kind.CHECK).first()
     return {
         "repository": repository,
-        "settings": {**repository.project, "plan_approval": repository.plan_approval},
-        "runs": selectors.visible_runs(actor).filter(repository=repository)[:RECENT_RUNS],
+        "projects": Projects(repository),
+        "check": SetupCheck(checked) if checked else None,
+        "runs": runs[:RECENT_RUNS],
         "admins": people.filter(role=Role.ADMIN),
         "members": others.filter(grants__repository=repository),
         "candidates": others.exclude(grants__repository=repository),

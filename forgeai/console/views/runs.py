@@ -84,6 +84,19 @@ def carry_out(request: HttpRequest, run_id: int, decision: str) -> None:
         COMMENT_ACTIONS[decision](run_id, comment=comment, actor=actor)
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
+def answer_command(request: HttpRequest, run_id: int, command_id: int, allow: bool) -> HttpResponse:
+    actor, comment = actor_of(request), request.POST.get("comment", "")
+    selectors.get_run(actor, run_id)
+    if request.method == "POST":
+        try:
+            actions.answer_command(run_id, command_id, allow=allow, comment=comment, actor=actor)
+        except REFUSALS as error:
+            context = page_context(request, run_id) | {"answered": command_id}
+            return render_refusal(request, "runs/page.html", context, error)
+    return redirect("run", run_id)
+
+
 @require_safe
 def patch(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
     revision = numbered_revision(request, run_id, number)

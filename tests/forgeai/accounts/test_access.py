@@ -10,8 +10,9 @@ from runs.audit.models import AuditEntry
 from runs.core.models import Run
 
 PUBLIC = {"login", "setup/<str:secret>", "healthz", "readyz"}
-METHODS = ("GET", "POST", "PATCH", "DELETE")
+METHODS = ("GET", "POST", "PATCH", "PUT", "DELETE")
 DECISIONS = ("approve", "approve-plan", "request-changes", "reject", "cancel", "resume")
+DECISIONS += ("allow", "refuse", "apply-limits", "mark-fixtures")
 
 
 def routes(resolver=None, prefix=""):
@@ -27,6 +28,8 @@ def address(route, run):
 
 def ask(client, route, run, method):
     body = {"commit": run.revision.commit} if route.endswith("/approve") else {}
+    if route.endswith("/fixtures"):
+        body = {"paths": []}
     if method == "GET":
         return client.get(address(route, run))
     if route.startswith("api/"):
@@ -51,9 +54,9 @@ def test_nobody_reaches_only_the_known_public_routes(reviewable):
 def test_an_outsider_finds_no_run_or_repository(reviewable, console_as):
     outsider = console_as("outsider")
     guarded = {route for route in routes() if re.search(r":(run|repo|repository)_id>", route)}
-    assert len(guarded) >= 23
+    assert len(guarded) >= 39
     for route in guarded:
-        statuses = {ask(outsider, route, reviewable, method).status_code for method in METHODS[:3]}
+        statuses = {ask(outsider, route, reviewable, method).status_code for method in METHODS[:4]}
         assert statuses - {405} == {404}, route
     for path in ("/", "/?tab=waiting", "/repos", "/runs/new", "/api/v1/runs", "/api/v1/repos"):
         assert not re.search("Fix add|acme/calc", outsider.get(path).text), path
@@ -66,7 +69,8 @@ def test_an_onlooker_reads_a_run_and_changes_nothing(reviewable, console_as, nam
         if route.endswith(DECISIONS):
             assert ask(onlooker, route, reviewable, "POST").status_code == 403, route
         else:
-            assert ask(onlooker, route, reviewable, "GET").status_code == 200, route
+            expected = 409 if route.endswith("/setup") else 200
+            assert ask(onlooker, route, reviewable, "GET").status_code == expected, route
     assert Run.objects.get().state == "awaiting_publish_approval" and not AuditEntry.objects.exists()
 
 

@@ -147,3 +147,14 @@ def test_the_audit_is_for_admins_and_newest_first(api_as, reviewable):
     newest = admin.read("/audit").json()["items"][0]
     expected = {"actor": "admin", "action": "run.rejected", "via": "api", "address": "127.0.0.1"}
     assert expected.items() <= newest.items() and newest["at"] and newest["target"] == str(reviewable)
+
+
+def test_ids_may_come_as_digits_in_a_string(api_as, reviewable):
+    approver, route = api_as("approver"), f"/runs/{reviewable.pk}/approve"
+    started = approver.send("/runs", {"repo_id": str(reviewable.repository_id), "task": "x"})
+    assert started.json()["repo_id"] == reviewable.repository_id
+    statuses = [
+        approver.send(route, {"commit": reviewable.revision.commit, "revision": revision}).status_code
+        for revision in (True, "true", "", "1.0", "²", "9" * 5000, "2", "1")
+    ]
+    assert statuses == [422] * 6 + [409, 200]

@@ -5,7 +5,6 @@ import pytest
 from runs.audit import log as audit
 from runs.audit.actors import WORKER
 from runs.core.models import Run, Worker
-from runs.repos.models import Repository
 
 
 def test_a_run_starts_with_what_was_typed(console_as, repository):
@@ -39,14 +38,6 @@ def test_a_repository_is_connected_or_the_form_kept(console_as, local_source):
     assert refused.status_code == 422 and "make check</textarea>" in refused.text
     page = admin.post("/repos/new", {"source": local_source}, follow=True).text
     assert "is connected" in page and "trunk" in page
-
-
-def test_only_an_admin_changes_settings(console_as, repository):
-    path, form = f"/repos/{repository.pk}", {"test_command": "make check", "plan_approval": "on"}
-    assert "<textarea" not in console_as("approver").get(path).text
-    assert console_as("approver").post(path, form).status_code == 403
-    assert "make check</textarea>" in console_as("admin").post(path, form, follow=True).text
-    assert Repository.objects.get(pk=repository.pk).plan_approval
 
 
 def test_an_admin_gives_and_takes_access(console_as, repository):

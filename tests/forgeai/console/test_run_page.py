@@ -190,3 +190,8 @@ def test_a_poll_never_swaps_the_revision_under_a_reviewer(console_as, reviewable
         move(reviewable, state)
         news = approver.get(poll_address(news)).text
         assert "has moved on" in news and "#work" not in news
+
+
+def test_a_refused_decision_shows_the_comment_that_was_typed(console_as, coding):
+    response = console_as("owner").post(f"/runs/{coding.pk}/request-changes", {"comment": "Rename it"})
+    assert response.status_code == 409 and "<pre>Rename it</pre>" in response.text
