@@ -175,6 +175,7 @@ def _detected_command(suite: SuiteFiles, mentions_pytest: bool) -> str:
 def _as_configured(command: str, named: Sequence[str], manifests: PythonManifests) -> dict[str, object]:
     """What the command seems to install. It only tells which of a change's dependencies matter."""
     words = set(re.findall(r"[\w-]+", command))
+    words.update(manifests.default_groups if words & {"uv", "poetry"} else ())
     return {
         "build": "no" if manifests.build == "no" else "try",
         "extras": tuple(name for name in manifests.own.extras if words & {name, "--all-extras"}),
@@ -217,7 +218,7 @@ def _describe_install(setup: PythonSetup) -> str:
             *(f"--extra={name}" for name in setup.extras),
             *(f"--group={name}" for name in setup.groups),
         ]
-        return shlex.join(["uv", "sync", *options])
+        return shlex.join(["uv", "sync", "--no-default-groups", *options])
     words = [word for name in setup.requirement_files for word in ("-r", name)]
     if setup.build == "no":
         words += setup.dependencies

@@ -99,6 +99,13 @@ class PythonManifests:
             return "uv"
         return "poetry" if self.own.poetry else "pip"
 
+    @property
+    def default_groups(self) -> list[str]:
+        """uv and Poetry install these unasked, so projects count on them."""
+        named = self.own.uv.get("default-groups", ["dev"])
+        chosen = set(map(canonicalize_name, strings(named)))
+        return [name for name in self.own.groups if named == "all" or name in chosen]
+
     def image(self) -> ImageNeed:
         """A version file picks one series out of those that the project supports."""
         own = self.own
@@ -128,9 +135,8 @@ class PythonManifests:
             files = self._requirement_files(names)
             if groups or extras or files:
                 break
-        if self.manager != "pip" and "dev" in own.groups:
-            # Both uv and Poetry install it unasked, so projects count on it.
-            groups.append("dev")
+        if self.manager != "pip" and not any("pytest" in text for text in own.of_groups(groups)):
+            groups += self.default_groups
         groups += (name for name in self._tox_names("dependency_groups") if name in own.groups)
         extras += self._tox_names("extras") + self._hatch("features")
         tox_files = [
@@ -141,7 +147,9 @@ class PythonManifests:
             *self._hatch("dependencies", "extra-dependencies"),
         ]
         # Beside a lock file, these are copies of it that may be out of date.
-        runtime_files = [name for name in _RUNTIME_FILES if name in self.files and not self.lock]
+        runtime_files = [
+            name for name in _RUNTIME_FILES if name in self.files and not (self.lock and own.runtime)
+        ]
         requirements = own.of_extras((), [*own.of_groups(groups), *filter(parse, others)])
         return PythonSetup(
             build=self.build,

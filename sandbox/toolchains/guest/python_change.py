@@ -103,7 +103,7 @@ def lock_with_uv() -> set[str]:
     ]
     chosen += ["--all-packages"] if REQUEST["whole_workspace"] else []
     # Frozen is right only because the lock file was made a moment ago.
-    exported = subprocess.check_output([uv, "export", "--frozen", "--no-build", *chosen], text=True)
+    exported = subprocess.check_output([uv, "export", "--frozen", "--no-default-groups", *chosen], text=True)
     lines = re.findall(r"(?m)^(([\w.-]+)==([^\s;]+).*?)((?: +--hash\S+)*) *$", exported.replace("\\\n", ""))
     have, mirror = installed(), os.environ.get("UV_DEFAULT_INDEX", "")
     lines = [line for line in lines if applies(line[0])]

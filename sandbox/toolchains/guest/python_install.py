@@ -146,7 +146,7 @@ def sync_with_uv(uv: str) -> None:
     locked = set(pins(read_toml(lock)))
     declared = set(map(name_in, project.get("project", {}).get("optional-dependencies", ())))
     options = [f"--extra={name}" for name in REQUEST["extras"] if name in declared]
-    options += [f"--group={name}" for name in REQUEST["groups"]]
+    options += ["--no-default-groups", *(f"--group={name}" for name in REQUEST["groups"])]
     options += ["--all-packages"] if "workspace" in tool_table("uv") else ["--no-install-project"]
     subprocess.run([uv, "sync", "--inexact", "--compile-bytecode", *options], check=True)
     if REQUEST["lock"] and (moved := sorted(set(pins(read_toml(lock))) - locked)):
