@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import ValidationError
 
+from forgeai.console.visible import has_hidden
 from policy import UserError
 from sandbox import ProjectSettings
 
@@ -13,7 +14,7 @@ _ASSIGNMENT = re.compile(r"(?:export\s+)?([A-Za-z_][A-Za-z0-9_]*)\s*=(.*)")
 _QUOTED = re.compile(r"""(?:'([^']*)'|"((?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
 _COMMENT = re.compile(r"\s#.*")
 _SECOND_ASSIGNMENT = re.compile(r"\s[A-Z_][A-Z0-9_]*=")
-_NEEDS_NO_QUOTES = re.compile(r"[\w./:=,+@%-]*")
+_NEEDS_NO_QUOTES = re.compile(r"[\w./:=,+@%-]*", re.ASCII)
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()} | {"\\$": "$"}
 _CURLY_QUOTES = ("\u2018", "\u2019", "\u201c", "\u201d", "\u201e")
@@ -59,6 +60,8 @@ def unquoted(text: str) -> str:
         value = _COMMENT.sub("", text).strip()
         if _SECOND_ASSIGNMENT.search(value):
             raise ValueError("this looks like two values. Give each its own line, or put the value in quotes")
+        if has_hidden(value):
+            raise ValueError("the value holds a no-break space or a hidden character. Retype it, or quote it")
         return value
     quoted = _QUOTED.fullmatch(bare)
     if quoted is None:

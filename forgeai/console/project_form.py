@@ -32,8 +32,14 @@ LIMITS = {
     "install_disk_mb": "Install disk (MB)",
 }
 SERVICES = {"postgresql": "PostgreSQL", "redis": "Redis"}
-LABELS = TEXTS | LIMITS | {"name": "Name", "paths": "Path patterns", "environment": "Environment values"}
-LABELS["services"] = "Services"
+LABELS = {
+    **TEXTS,
+    **LIMITS,
+    "name": "Name",
+    "paths": "Path patterns",
+    "environment": "Environment values",
+    "services": "Services",
+}
 # In place of the regular expression that a value did not match.
 SHAPES = {
     "name": "Use up to 40 letters, digits, dots, dashes and _, starting with a letter or digit",
@@ -94,7 +100,7 @@ def typed_limits(values: Mapping[str, str]) -> dict[str, str]:
     typed = {name: text for name in LIMITS if (text := values.get(name, "").strip())}
     for name, text in typed.items():
         # 1.000 is a thousand to some people and one to others.
-        if not re.fullmatch(r"[0-9]*\.?[0-9]+" if name == "cpus" else r"[0-9]+", text[:20]):
+        if not re.fullmatch(r"([0-9]*\.)?[0-9]+" if name == "cpus" else r"[0-9]+", text):
             example = "1.5" if name == "cpus" else getattr(Limits(), name)
             raise UserError(f"{LIMITS[name]}: Give a plain number, such as {example}, or leave it blank.")
     return typed

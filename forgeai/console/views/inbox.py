@@ -6,7 +6,7 @@ from forgeai.accounts.middleware import actor_of
 from forgeai.api.paging import page_of
 from policy import UserError
 from runs.core import selectors
-from runs.core.models import SAMPLE_MODEL
+from runs.core.models import SAMPLE_MODEL, Run
 from runs.core.states import ACTIVE, AWAITING_DECISION, ENDED, WAITS, State
 from runs.repos.models import Repository
 
@@ -38,7 +38,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "page": page_of(runs.filter(state__in=TABS[tab][1]), cursor),
         "is_front": is_front,
         "has_runs": runs.exists(),
-        "has_own_runs": runs.exclude(model=SAMPLE_MODEL).exists(),
+        "has_own_runs": runs.exclude(model=SAMPLE_MODEL).exclude(kind=Run.Kind.CHECK).exists(),
         "has_repository": repositories.exists(),
     }
     return render(request, "inbox/page.html", context)

@@ -6,9 +6,10 @@ from django.db import transaction
 from playwright.sync_api import expect, sync_playwright
 
 from runs.core.events import add_event
-from runs.core.models import Approval, Event, Run
+from runs.core.models import Approval, CommandRequest, Event, Run
 from runs.core.states import State
 from runs.core.transitions import lock_run, move
+from tests.forgeai.console.rows import add_card, make_card
 from tests.support.runs import PASSWORD, make_revision
 
 CHROMIUM = Path("/usr/bin/chromium")
@@ -70,3 +71,32 @@ def test_a_run_from_login_to_approval(cast, live_worker, page):
     advance(run, State.COMPLETED)
     expect(page).to_have_title(f"Completed · Run {run.pk} · ForgeAI")
     assert faults == []
+
+
+@pytest.mark.browser
+def test_a_command_card_is_whole_and_stays_while_someone_types(cast, repository, live_worker, page):
+    first = make_card(repository, cast["owner"], "echo" + " " * 2000 + "\n" * 60 + "x" * 500 + "; the end")
+    page.goto(f"/runs/{first.run_id}")
+    page.get_by_label("User name").fill("owner")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    comment, command = page.get_by_label("Comment for the coder"), page.locator(".command")
+    comment.fill("Only src")
+    assert command.evaluate(
+        "box => box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth"
+    )
+
+    with transaction.atomic():
+        CommandRequest.objects.update(granted=False)
+        second = add_card(first.run, "rm -r src")
+        advance(first.run, State.CODING, State.AWAITING_INPUT)
+    expect(page.locator("#moved-on")).to_contain_text("moved on")
+    expect(comment).to_be_focused()
+    expect(command).to_contain_text("the end")
+
+    page.get_by_role("button", name="Allow").click()
+    expect(command).to_have_text("rm -r src")
+    page.get_by_role("button", name="Refuse").click()
+    expect(page.locator("#status")).to_contain_text("Coding")
+    second.refresh_from_db()
+    assert (second.granted, second.comment) == (False, "")

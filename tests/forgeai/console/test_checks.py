@@ -119,3 +119,8 @@ def test_the_repository_shows_its_latest_check_and_lists_show_a_check(console_as
 
     inbox = viewer.get("/").text
     assert (inbox.count(">check<"), inbox.count(">needs work<"), "$0" in inbox) == (3, 1, False)
+
+
+def test_a_check_is_not_the_first_run(console_as, repository, cast, live_worker):
+    make_check(repository, cast["owner"], WORKING)
+    assert 'class="first-use"' in console_as("owner").get("/").text

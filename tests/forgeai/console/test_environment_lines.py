@@ -47,6 +47,7 @@ def test_blank_lines_and_comments_are_skipped(end):
         ("B='a' b", "close the quote"),
         ("B=\u201ca\u201d", "curly"),
         ("export B=2 C=3", "two values"),
+        ("B=-x\u00a0-q", "no-break space"),
         ("PATH=/bin", "sandbox itself sets PATH"),
         ("B=" + "x" * 8193, "8192"),
     ],
@@ -63,6 +64,6 @@ def test_too_many_values_are_refused():
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.text("aA= #'\"\\n$\n\r\t\u201c\u2028é").map(str.strip))
+@given(st.text("aA= #'\"\\n$\n\r\t\u201c\u2028\u3164é").map(str.strip))
 def test_a_stored_value_survives_the_form(value):
     assert parse_environment(format_environment({"A": value, "B": "2"})) == {"A": value, "B": "2"}

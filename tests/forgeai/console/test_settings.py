@@ -49,8 +49,8 @@ def stored(repository):
 def test_the_form_stores_every_setting_and_blanks_go_back_to_the_defaults(admin, path, repository):
     page = admin.post(path, FORM, follow=True)
     assert stored(repository).project == STORED
-    assert 'name="memory_mb" value="4096" placeholder="2048"' in page.text
-    assert 'name="seconds" value="" placeholder="600"' in page.text
+    assert 'name="memory_mb" value="4096" placeholder="Default: 2048"' in page.text
+    assert 'name="seconds" value="" placeholder="Default: 600"' in page.text
 
     admin.post(path, page.context["form"].values)
     assert (stored(repository).project, AuditEntry.objects.count()) == (STORED, 1)
