@@ -180,7 +180,7 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
             if not (environment and done.store_missing):
                 return prepared.reader, environment, done
             # Someone has removed the volume since it was published.
-            self._driver.stores.withdraw(environment.key, environment.store)
+            prepared.installer.withdraw(environment)
             self._prepared = None
         raise SandboxUnavailableError(
             "The installed dependencies keep vanishing. Is something pruning volumes?"
@@ -198,7 +198,7 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         session = self._pool.take_warm(fits, watch) if warm and not new else None
         if session is None and not new and (session := self._pool.take(store, fits, watch)) and warm:
             # That one was meant for evidence.
-            self._fill(prepared, store, snapshot, self._pool.spares(store) + 1)
+            self._fill(prepared, store, self._base, self._pool.spares(store) + 1)
         session = session or Session(prepared.reader.executor, self._recipe, store, watch, waits=warm)
         try:
             yield session

@@ -104,7 +104,7 @@ class GitStore:
     def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
         """By path. A move is a deletion and an addition, so that it cannot hide its source."""
         old, new = self.listing(old_tree).files, self.listing(new_tree).files
-        paths = [path for path, entry in new.items() if old.get(path) != entry]
+        paths = [path for path, entry in new.items() if (was := old.get(path)) is not entry and was != entry]
         paths += old.keys() - new.keys()
         return [FileChange(path, old.get(path), new.get(path)) for path in sorted(paths)]
 

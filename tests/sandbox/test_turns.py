@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from policy import Policy
 from sandbox.ignoring import Litter
 from sandbox.surveys import read_survey
 from sandbox.turns import Parts
-from tests.support.repositories import Symlink, git, make_repository, snapshot_of
+from sandbox.workspace import FileEdit, tarring
+from tests.support.repositories import Symlink, git, make_repository, snapshot_of, store_of
 
 
 @settings(derandomize=True, database=None, deadline=None)
@@ -50,3 +52,19 @@ def test_r6_ignored_files_are_those_that_git_ignores(tmp_path):
 def test_a_pattern_that_would_take_for_ever_is_passed_over(tmp_path):
     litter = Litter(snapshot_of(tmp_path, {".gitignore": "*a" * 30 + "b\n*.log\n"}))
     assert not litter.covers("a" * 250) and litter.covers("a.log")
+
+
+@pytest.mark.parametrize("room", [10**9, 1])
+def test_a_tar_from_the_spool_is_the_one_that_git_gives(tmp_path, monkeypatch, room):
+    files = {f"d/{'n' * number}": "x" * number**2 for number in range(1, 200)}
+    store, tree = store_of(tmp_path, files | {"link": Symlink("t" * 200), "huge": "x" * 3_000_000})
+    edited = store.apply(tree, [FileEdit("d/nn", "100755", b"new"), FileEdit("d/nnnn", "", None)])
+
+    def tars():
+        pairs = ((tree, 1_700_000_001), (edited, 1_799_999_999), (tree, 7))
+        return [b"".join(store.snapshot(one, Policy()).tar(mtime=mtime)) for one, mtime in pairs]
+
+    monkeypatch.setattr(tarring, "SPOOL_BYTES", room)
+    spooled = tars()
+    monkeypatch.setattr(tarring, "FEWEST_SPOOLED", 10**9)
+    assert spooled == tars()
