@@ -120,7 +120,7 @@ class PythonToolchain:
             raise NotInstalledError("A manifest is nested too deeply to read.") from None
         if change is None:
             return None
-        kit = _guest("python_change.py", "python_relock_poetry.py", *_INSTALL_KIT)
+        kit = _guest("python_change.py", "python_no_programs.py", "python_relock_poetry.py", *_INSTALL_KIT)
         kit["request.json"] = json.dumps(change.checked | {"network": True}).encode()
         run = '"$FORGEAI_PARENT/venv/bin/python" "$FORGEAI_KIT/python_change.py"'
         download = (Step("download", _with_version(recipe, f"{run} download")),)

@@ -38,16 +38,7 @@ from python_tools import (  # type: ignore[import-not-found]
 Requirement = import_module("pip._vendor.packaging.requirements").Requirement
 PARENT = Path(os.environ["FORGEAI_PARENT"])
 WHEELS = ENV / "wheels"
-# Runs a module or script that can start no program, and so no package's build, whatever its options miss.
-NO_PROGRAMS = """\
-import runpy, sys
-def refuse(event, arguments):
-    if event in ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork"):
-        raise PermissionError("a change's dependencies are never built while the network is there")
-sys.addaudithook(refuse)
-del sys.argv[0]
-(runpy.run_path if sys.argv[0].endswith(".py") else runpy.run_module)(sys.argv[0], run_name="__main__")
-"""
+NO_PROGRAMS = str(KIT / "python_no_programs.py")
 UNRESOLVED = (
     "The change's dependencies could not be resolved. Read the output, and check their names and versions. "
     "Each new package needs a wheel, because building one from source would run its code with the network."
@@ -56,7 +47,7 @@ UNRESOLVED = (
 
 def pip(folder: Path, *arguments: str) -> None:
     """In an empty folder, where no name can be taken for a path."""
-    command = [str(folder / "bin" / "python"), "-I", "-c", NO_PROGRAMS, "pip", *arguments]
+    command = [str(folder / "bin" / "python"), "-I", NO_PROGRAMS, "pip", *arguments]
     subprocess.run(command, cwd=tempfile.mkdtemp(), check=True)
 
 
@@ -129,9 +120,7 @@ def lock_with_poetry() -> list[str]:
         )
     script = [str(KIT / "python_relock_poetry.py"), *REQUEST["upgrades"]]
     variables = {**os.environ, "POETRY_KEYRING_ENABLED": "false"}
-    subprocess.run(
-        [str(tools / "bin" / "python"), "-I", "-c", NO_PROGRAMS, *script], env=variables, check=True
-    )
+    subprocess.run([str(tools / "bin" / "python"), "-I", NO_PROGRAMS, *script], env=variables, check=True)
     return list(pins(read_toml(lock)))
 
 
@@ -157,7 +146,9 @@ def download() -> None:
     else:
         constraints = [*REQUEST["constraints"], *(lock_with_poetry() if REQUEST["lock"] else ())]
         added = missing(PARENT / "venv", wanted, constraints)
-    fetch(VENV, added)
+    # A dependency may need the project itself, and a published copy of that would hide the tree's code.
+    own = {project["name"] for project in projects_in(PARENT)}
+    fetch(VENV, [pin for pin in added if name_in(pin) not in own])
     for project in projects_in(PARENT):
         tools = PARENT / project["tools"]
         fetch(tools, missing(tools, REQUEST["tools"].get(project["folder"], []), []))

@@ -50,10 +50,7 @@ from python_tools import (  # type: ignore[import-not-found]
 def choose_uv() -> str | None:
     if not REQUEST["network"]:
         return None
-    asked = [*REQUEST["dependencies"], *REQUEST["requirements"]]
-    # For pytest and little else, fetching uv takes longer than it saves.
-    worth_it = REQUEST["build"] != "no" or REQUEST["requirement_files"] or len(asked) > 2
-    if REQUEST["manager"] == "uv" or (worth_it and uv_sees_what_pip_sees()):
+    if REQUEST["manager"] == "uv" or uv_sees_what_pip_sees():
         return find_uv(tool_table("uv").get("required-version", ""))  # type: ignore[no-any-return]
     return None
 
@@ -94,7 +91,7 @@ def create() -> None:
     if tools := sorted({name for name in REQUEST["tools"] if not shutil.which(name) and REQUEST["network"]}):
         # For a configured command. Kept apart, since both remove from a venv what its project does not list.
         make_venv(ENV / "tools")
-        install(ENV / "tools", *tools, uv=None)
+        pip_install(ENV / "tools", *tools)
         for name in tools:
             (VENV / "bin" / name).symlink_to(f"../../tools/bin/{name}")
 
@@ -122,7 +119,7 @@ def prepare_build(folder: str, build: Any) -> Path:
     if REQUEST["network"] and (more := ask_backend(project, "requires", out)):
         pip_install(tools, "--", *more)
     wheel: Path = build.add(project, out)
-    build.projects.append(project)
+    build.projects.append({**project, "name": name_in(wheel.name.partition("-")[0])})
     return wheel
 
 

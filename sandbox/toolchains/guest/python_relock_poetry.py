@@ -26,9 +26,8 @@ def main(upgrades: list[str]) -> int:
     text = lock.read_text("utf-8")
     for name, _, version in (pin.partition("==") for pin in upgrades):
         text = re.sub(rf'(?m)^(name = "{re.escape(name)}"\nversion = )".*"', rf'\1"{version}"', text)
-    pool = poetry.pool
-    if mirror := os.environ.get("PIP_INDEX_URL", "").rstrip("/"):
-        pool = RepositoryPool([LegacyRepository(MIRROR, mirror)])
+    index = os.environ.get("PIP_INDEX_URL", "https://pypi.org/simple").rstrip("/")
+    pool = RepositoryPool([LegacyRepository(MIRROR, index)])
     lock.write_text(text, "utf-8")
     installer = Installer(NullIO(), NullEnv(), poetry.package, poetry.locker, pool, poetry.config)
     installer.lock(update=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import io
 import json
 import os
 import re
@@ -9,10 +11,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
+from http.client import HTTPException
 from pathlib import Path
 from typing import NoReturn
+from urllib.parse import urljoin
+from urllib.request import Request, urlopen
 
 KIT = Path(os.environ["FORGEAI_KIT"])
 ENV = Path(os.environ["FORGEAI_ENV"])
@@ -59,11 +66,35 @@ def listing(lines: Sequence[str]) -> str:
     return file.name
 
 
+def unpack_newest_uv(path: Path) -> str:
+    """Its static build, straight from the index. pip takes seconds to weigh uv's thousands of files."""
+    page = f"{os.environ.get('PIP_INDEX_URL', 'https://pypi.org/simple').rstrip('/')}/uv/"
+    with urlopen(Request(page, headers={"Accept": "text/html"}), timeout=30) as answer:
+        links, page = answer.read().decode().split("<a "), answer.url
+    wheel = rf"uv-(\d+)\.(\d+)\.(\d+)-py3-none-[\w.]*musllinux_1_1_{os.uname().machine}\.whl"
+    pattern = re.compile(rf'href="([^"#]*{wheel})#sha256=(\w+)"')
+    found = filter(None, (pattern.search(link) for link in links if "data-yanked" not in link))
+    newest = max(found, key=lambda one: [int(number) for number in one.group(2, 3, 4)])
+    with urlopen(urljoin(page, newest[1]), timeout=30) as answer:
+        content = answer.read()
+    if hashlib.sha256(content).hexdigest() != newest[5]:
+        raise ValueError("The download is damaged.")
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        path.write_bytes(
+            archive.read(next(name for name in archive.namelist() if name.endswith("/scripts/uv")))
+        )
+    path.chmod(0o755)
+    return str(path)
+
+
 @lru_cache(maxsize=None)  # noqa: UP033
 def find_uv(versions: str = "") -> str | None:
     if not versions and (found := shutil.which("uv")):
         return found
     target = tempfile.mkdtemp()
+    if not versions and sys.platform == "linux" and not Path("/etc/pip.conf").exists():
+        with suppress(OSError, ValueError, StopIteration, HTTPException, zipfile.BadZipFile):
+            return unpack_newest_uv(Path(target, "uv"))
     wanted = f"uv=={versions}" if versions[:1].isdigit() else f"uv{versions}"
     options = ["-q", "--no-compile", "--no-deps", "--only-binary=:all:", "--retries=1", "--target", target]
     command = [sys.executable, "-I", "-m", "pip", "install", *options, "--", wanted]

@@ -1,0 +1,96 @@
+"""A build is skipped only where running it could change nothing."""
+
+import pytest
+
+from sandbox import Ending, Watch
+from tests.sandbox.projects import PASSING
+from tests.sandbox.test_python_projects import C_SOURCE, PACKAGE, failed
+
+pytestmark = pytest.mark.docker
+
+# The hook gives each build a number of its own, and copies a value out of a module.
+HOOKED = {
+    "pyproject.toml": """
+        [build-system]
+        requires = ["hatchling", "hatch-vcs"]
+        build-backend = "hatchling.build"
+        [project]
+        name = "thing"
+        dynamic = ["version"]
+        [tool.hatch.version]
+        source = "vcs"
+        [tool.hatch.build.hooks.custom]
+    """,
+    "hatch_build.py": """
+        import uuid
+        from pathlib import Path
+        from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+        class Hook(BuildHookInterface):
+            def initialize(self, version, data):
+                seed = Path("src/thing/seed.py").read_text()
+                Path("src/thing/built.py").write_text(f"BUILD = '{uuid.uuid4()}'; {seed}")
+    """,
+    "src/thing/__init__.py": "",
+    "src/thing/seed.py": "SEED = 1",
+    "src/thing/code.py": "CODE = 1",
+    "show.py": """
+        from importlib.metadata import version
+        from thing import built, code
+        print(built.BUILD, built.SEED, code.CODE, version("thing"))
+    """,
+}
+
+
+def test_r5_v8_v9_a_build_is_used_again_until_something_that_it_read_changes(project):
+    hooked = project(HOOKED, test="python show.py", version_tag=("v2.5.0", 0))
+
+    def shown(run, changes):
+        result = run(hooked.snapshot(changes), Watch())
+        assert result.exit_code == 0, result.output
+        return result.output.split()
+
+    fresh, warm = hooked.box.measure, hooked.box.try_tests
+    build, *rest = shown(fresh, {})
+    assert rest == ["1", "1", "2.5.0"]
+    assert shown(warm, {"src/thing/code.py": "CODE = 2"}) == [build, "1", "2", "2.5.0"]
+    assert shown(warm, {"src/thing/code.py": "CODE = 3", "tests/test_new.py": ""}) == [
+        build,
+        "1",
+        "3",
+        "2.5.0",
+    ]
+    assert shown(warm, {"src/thing/seed.py": "SEED = 2"})[1:3] == ["2", "1"]
+    assert shown(fresh, {"src/thing/seed.py": "SEED = 3"})[1] == "3"
+    assert shown(fresh, {"src/other/__init__.py": ""})[0] != build
+
+    later = project(HOOKED, test="python show.py", version_tag=("v2.5.0", 3))
+    assert not later.installs()
+    assert later.measure().output.split()[3] == "2.5.1.dev3"
+
+
+def test_v8_v9_a_warm_container_compiles_again_exactly_when_it_must(project):
+    stamp = "import os, thing.fast\ndef test_stamp(): assert not os.stat(thing.fast.__file__).st_mtime_ns"
+    package = project(PACKAGE | {"tests/test_stamp.py": stamp})
+
+    def tried(changes):
+        return package.box.try_tests(package.snapshot(changes), Watch())
+
+    def built_at(result):
+        return result.cases["tests/test_stamp.py::test_stamp"].message.partition("\n")[0]
+
+    first = tried({})
+    edited = tried({"src/thing/slow.py": "VALUE = 2\ndef main(): print(VALUE)"})
+    assert failed(edited) == {"test_python", "test_script", "test_stamp"}
+    assert built_at(edited) == built_at(first)
+    assert failed(tried({"fast.c": C_SOURCE.replace('"VALUE", 1', '"VALUE", 2')})) == {"test_c", "test_stamp"}
+    assert tried({"fast.c": "not C"}).ending is Ending.BUILD_FAILED
+    assert tried({"fast.c": "not C", "src/thing/old.py": "# edited"}).ending is Ending.BUILD_FAILED
+
+
+def test_only_what_an_install_reads_makes_it_run_again(project):
+    files = {f"app/{name}": text for name, text in PASSING.items()} | {"other/pyproject.toml": ""}
+    setting = {"folder": "app", "install": 'echo "$MODE" > "$HOME/mode"', "environment": {"MODE": "a $b"}}
+    assert project(files, test="cat ~/mode", **setting).measure().output == "a $b\n"
+    same = project(files | {"other/pyproject.toml": "#"}, test="true", pids=99, lint_command="a", **setting)
+    assert not same.installs()
+    assert project(files, test="true", **setting | {"environment": {"MODE": "c"}}).installs()
