@@ -63,7 +63,7 @@ class GoToolchain:
         steps = [guest_step("prepare", "go", 'copy_once "$FORGEAI_ENV/go-cache" "$GOCACHE"')]
         if call := _as_go_test(recipe.test_command):
             # Tests are left out, so that what fails to compile later is test code.
-            build = Step(BUILD, call.text("go build -o /dev/null", _build_arguments(recipe)))
+            build = guest_step(BUILD, "go", _build_command(call))
             runs = "\n".join(f"run env {command}" for command in _commands(call, selectors))
             test = guest_step(TEST, "go", f'begin_report\n{runs}\nexit "${{failed:-0}}"')
             # An admin's build command may generate what the packages need.
@@ -100,8 +100,20 @@ def _packages(call: Call) -> list[str]:
 def _build_arguments(recipe: Recipe) -> str:
     if not (call := _as_go_test(recipe.test_command)):
         return "./..."
-    options, _ = split_options(call.words, flags=("-race", "-trimpath"), valued=("-tags", "--tags", "-mod"))
-    return " ".join((*options, *_packages(call)))
+    return " ".join((*_build_options(call), *_packages(call)))
+
+
+def _build_options(call: Call) -> list[str]:
+    return split_options(call.words, flags=("-race", "-trimpath"), valued=("-tags", "--tags", "-mod"))[0]
+
+
+def _build_command(call: Call) -> str:
+    """`go build` refuses a package that holds only tests."""
+    options = _build_options(call)
+    with_code = "'{{if or .GoFiles .CgoFiles}}{{.ImportPath}}{{end}}'"
+    listing = call.text("go list -e -f", with_code, *options, *_packages(call))
+    build = call.text("go build -o /dev/null", *options, "$packages")
+    return f'packages=$({listing}) || exit\n[ -z "$packages" ] || {build}'
 
 
 def _commands(call: Call, selectors: Sequence[str]) -> list[str]:

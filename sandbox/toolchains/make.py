@@ -21,10 +21,15 @@ class MakeToolchain(ShellToolchain):
         self, base: "Snapshot", project: ProjectSettings, version_tag: tuple[str, int] | None
     ) -> Recipe | None:
         makefile = next((name for name in _MAKEFILES if name in base.files), "")
-        targets = {target for rule in _RULE.findall(text_of(base, makefile)) for target in rule.split()}
+        text = text_of(base, makefile)
+        targets = {target for rule in _RULE.findall(text) for target in rule.split()}
         target = next((name for name in ("test", "check") if name in targets), "")
         if project.test_command or not target:
             return None
         # Otherwise a folder named like the target makes it "up to date", and nothing runs.
-        force = " --always-make" if any(f"{path}/".startswith(f"{target}/") for path in base.files) else ""
+        shadowed = any(f"{path}/".startswith(f"{target}/") for path in base.files)
+        phony = any(
+            target in line.split() for line in text.replace("\\\n", " ").split("\n") if ".PHONY" in line
+        )
+        force = " --always-make" if shadowed and not phony else ""
         return recipe_for("make", base, project, test=f"make{force} {target}")

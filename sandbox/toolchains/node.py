@@ -38,6 +38,8 @@ _VARIABLES = {
     "npm_config_nodedir": '$(node=$(command -v node); echo "${node%/bin/node}")',
     "YARN_NODE_LINKER": "node-modules",
     "YARN_ENABLE_TELEMETRY": "false",
+    # Anywhere else it would count as made from the base's code, and tie the environment to one tree.
+    "YARN_INSTALL_STATE_PATH": "$FORGEAI_PROJECT/node_modules/.yarn-install-state.gz",
 }
 # The environment's temporary folder is on disk, and is emptied after the install.
 _CACHES = {

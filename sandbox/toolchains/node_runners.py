@@ -85,7 +85,8 @@ def _node_words(arguments: Sequence[str], paths: Sequence[str], pattern: str) ->
     )
     if paths:
         valued, others = split_options(kept, valued=_NODE_VALUED)
-        kept = [*valued, *(word for word in others if word.startswith("-")), *map(shlex.quote, paths)]
+        kept = [*valued, *(word for word in others if word.startswith("-"))]
+        kept += (f'"$(tests_at {shlex.quote(path)})"' for path in paths)
     return [
         *("--test-reporter=spec", "--test-reporter-destination=stdout"),
         *('--test-reporter="$FORGEAI_KIT/node_reporter.mjs"', f"--test-reporter-destination={_RESULTS}"),

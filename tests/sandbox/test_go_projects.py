@@ -33,7 +33,7 @@ ALL = {
 
 
 def test_v9_a_module_runs_each_edit_and_tells_the_failures_apart(project):
-    module = project(MODULE)
+    module = project(MODULE, test="go test . ./text")
 
     def attempt(changes, *selectors):
         return module.box.try_tests(module.snapshot(changes), Watch(), selectors)

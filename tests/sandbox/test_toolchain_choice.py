@@ -43,11 +43,12 @@ def detect(tmp_path):
         ({"Cargo.toml": "[workspace]"}, "cargo test --workspace --no-fail-fast"),
         ({"go.work": "go 1.22\nuse (\n\t.\n\t./b // c\n)\n"}, "go test ./... ./b/..."),
         (MAKE | SCRIPT | {"a.c": "", "a.h": ""}, "make check"),
+        ({"Makefile": ".PHONY: all \\\n test\ntest:\n", "test/a.sh": ""}, "make test"),
         ({"Makefile": "all:\n"}, None),
         ({"package.json": "[" * 100_000}, None),
         ({"package.json": '{"scripts": {"test": 1}, "engines": []}'}, None),
     ],
-    ids=range(13),
+    ids=range(14),
 )  # fmt: skip
 def test_a_mixed_repository_gets_its_main_language(detect, files, command):
     recipe = detect(files)

@@ -29,8 +29,7 @@ download_for_change() {
     berry) YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install --mode=skip-build ;;
   esac || return
   mkdir -p node_modules
-  find . \( -name node_modules -o -path ./.yarn/install-state.gz \) -prune -print |
-    tar -cf "$FORGEAI_ENV/modules.tar" -T -
+  find . -name node_modules -prune -print | tar -cf "$FORGEAI_ENV/modules.tar" -T -
 }
 
 build_for_change() {
@@ -50,4 +49,16 @@ run() {
   [ ! -f "$FORGEAI_KIT/results.json" ] ||
     { (cd "$FORGEAI_PROJECT" && pwd -P) && cat "$FORGEAI_KIT/results.json"; } > "$REPORT"
   return "$code"
+}
+
+# Prints what `node --test` takes for the tests at the path $1. From Node 21 on, a folder needs a pattern.
+tests_at() {
+  if [ ! -d "$1" ] || [ "$(node -p 'parseInt(process.versions.node)')" -lt 21 ]; then
+    printf %s "$1"
+  else
+    case /$1/ in
+      */test/*) printf '%s/**/*.?(c|m)[jt]s' "${1%/}" ;;
+      *) printf '%s/**/{*[._-]test,test-*}.?(c|m)[jt]s' "${1%/}" ;;
+    esac
+  fi
 }
