@@ -48,7 +48,13 @@ def remove_installation(installation):
     with closing(docker.from_env()) as client:
         for container in containers_of(installation):
             with suppress(docker.errors.NotFound):
-                client.api.remove_container(container["Id"], force=True, v=True)
+                try:
+                    client.api.remove_container(container["Id"], force=True, v=True)
+                except docker.errors.APIError as error:
+                    if error.status_code != 409:
+                        raise
+                    # The sandbox is removing it in the background.
+                    client.api.wait(container["Id"], timeout=60, condition="removed")
         for network in networks_of(installation):
             with suppress(docker.errors.NotFound):
                 client.api.remove_network(network["Id"])
