@@ -23,6 +23,7 @@ from sandbox.watch import Watch
 if TYPE_CHECKING:
     from sandbox.workspace import Snapshot
 
+_LISTS = (".txt", ".in", ".pip")
 _WAITING = "Waiting for another run to install the same dependencies."
 
 
@@ -80,7 +81,9 @@ class Installer:
             return own
         if (manifests := self._manifests(snapshot)) == self._base_manifests:
             return own
-        name = _digest(manifests)
+        # The change's manifests may include lists that the base's never did.
+        lists = {path: entry.blob for path, entry in snapshot.files.items() if path.endswith(_LISTS)}
+        name = _digest(manifests, lists)
         if not (found := self._by_manifests.get(name)):
             changed = sorted({path for path, _ in manifests.items() ^ self._base_manifests.items()})
             found = self._by_manifests[name] = self._for_change(own, snapshot, changed, watch)
@@ -103,12 +106,13 @@ class Installer:
         self._stores.withdraw(environment.key, environment.store)
         self._own, self._by_manifests = None, {}
 
-    def _manifests(self, snapshot: "Snapshot") -> dict[str, str]:
+    def _manifests(self, snapshot: "Snapshot", *, for_key: bool = False) -> dict[str, str]:
         recipe = self._recipe
         # A configured command may install anything, in any language.
         language = "" if recipe.install_configured else recipe.toolchain
-        # Python's detection names every file below the project's own folder that it uses.
-        return manifests_of(snapshot, recipe.manifests, recipe.folder, language, deep=language != "python")
+        # Python's detection names every file of the base's that it uses below the project's own folder.
+        deep = not (for_key and language == "python")
+        return manifests_of(snapshot, recipe.manifests, recipe.folder, language, deep=deep)
 
     def _key(self, plan: Plan) -> str:
         # The version is left out: the project is built again for each test run.
@@ -120,7 +124,7 @@ class Installer:
             self._settings.install_network,
             self._recipe.folder,
             self._recipe.environment,
-            self._base_manifests,
+            self._manifests(self._base, for_key=True),
             _plan_digest(
                 self._toolchain.install_plan(unversioned, network=self._settings.install_network) or plan
             ),

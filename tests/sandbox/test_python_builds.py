@@ -1,12 +1,15 @@
 """A build is skipped only where running it could change nothing."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from sandbox import Ending, Watch
+from sandbox.toolchains import Recipe, toolchain_for
 from tests.sandbox.projects import PASSING
 from tests.sandbox.test_python_projects import C_SOURCE, PACKAGE, failed
-
-pytestmark = pytest.mark.docker
 
 # The hook gives each build a number of its own, and copies a value out of a module.
 HOOKED = {
@@ -41,6 +44,7 @@ HOOKED = {
 }
 
 
+@pytest.mark.docker
 def test_r5_v8_v9_a_build_is_used_again_until_something_that_it_read_changes(project):
     hooked = project(HOOKED, test="python show.py", version_tag=("v2.5.0", 0))
 
@@ -68,6 +72,7 @@ def test_r5_v8_v9_a_build_is_used_again_until_something_that_it_read_changes(pro
     assert later.measure().output.split()[3] == "2.5.1.dev3"
 
 
+@pytest.mark.docker
 def test_v8_v9_a_warm_container_compiles_again_exactly_when_it_must(project):
     stamp = "import os, thing.fast\ndef test_stamp(): assert not os.stat(thing.fast.__file__).st_mtime_ns"
     package = project(PACKAGE | {"tests/test_stamp.py": stamp})
@@ -87,6 +92,7 @@ def test_v8_v9_a_warm_container_compiles_again_exactly_when_it_must(project):
     assert tried({"fast.c": "not C", "src/thing/old.py": "# edited"}).ending is Ending.BUILD_FAILED
 
 
+@pytest.mark.docker
 def test_only_what_an_install_reads_makes_it_run_again(project):
     files = {f"app/{name}": text for name, text in PASSING.items()} | {"other/pyproject.toml": ""}
     setting = {"folder": "app", "install": 'echo "$MODE" > "$HOME/mode"', "environment": {"MODE": "a $b"}}
@@ -94,3 +100,23 @@ def test_only_what_an_install_reads_makes_it_run_again(project):
     same = project(files | {"other/pyproject.toml": "#"}, test="true", pids=99, lint_command="a", **setting)
     assert not same.installs()
     assert project(files, test="true", **setting | {"environment": {"MODE": "c"}}).installs()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the grep that the images have")
+@pytest.mark.parametrize(
+    ("changed", "starts_python"),
+    [("", False), ("a b.py\0", False), ("a b.py\0setup.py\0", True), ("gone.py\0", True), (None, True)],
+)
+def test_python_does_not_start_for_an_edit_of_a_module_that_the_build_never_read(
+    tmp_path, changed, starts_python
+):
+    (tmp_path / "built").mkdir()
+    texts = {"built/unread": "a b.py\ngone.py\n", "built/outputs": "built\0", "changed": changed}
+    for name, text in (dict.fromkeys(("projects.json", "a b.py", "setup.py"), "") | texts).items():
+        if text is not None:
+            (tmp_path / name).write_text(text)
+    recipe = Recipe(toolchain="python", test_command="true")
+    step = toolchain_for(recipe).test_plan(recipe, ()).steps[0]
+    places = {f"FORGEAI_{name}": str(tmp_path) for name in ("ENV", "WORK", "KIT", "ROOT")}
+    done = subprocess.run(["sh", "-c", step.command], env=os.environ | places, capture_output=True)
+    assert (b"venv/bin/python" in done.stderr, done.returncode != 0) == (starts_python, starts_python)

@@ -29,7 +29,7 @@ LIBRARY = {
         dependencies = ["six==1.15.0", "zipp==3.20.0"]
     """,
     # pytest needs a package of this name, which must be the tree's and never the index's.
-    "src/iniconfig.py": "class ParseError(Exception): pass\nIniConfig = None",
+    "src/iniconfig.py": "IniConfig = ParseError = SectionWrapper = Exception",
     "test_a.py": VERSIONS,
 }
 # Each try is of this container's own interfaces, so none leaves it.
@@ -176,4 +176,6 @@ def test_v7_a_url_is_refused_before_any_job_starts(project):
     change = {"requirements.txt": "six @ https://example.invalid/six.tar.gz"}
     with pytest.raises(InstallError, match="no URL"):
         plain.box.update_dependencies(plain.snapshot(change), Watch())
-    assert outcomes(plain.measure({"requirements.txt": "# None yet."})) == {"test_a.py::test_a": "passed"}
+    including = {"tests/requirements.txt": "-r more.txt", "tests/more.txt": "# None yet."}
+    assert outcomes(plain.measure(including)) == {"test_a.py::test_a": "passed"}
+    assert "no URL" in plain.measure(including | {"tests/more.txt": "./six"}).output
