@@ -14,6 +14,7 @@ ImageName = Annotated[
     StringConstraints(strip_whitespace=True, max_length=500, pattern=r"^([A-Za-z0-9][A-Za-z0-9_.:/@-]*)?$"),
 ]
 VariableName = Annotated[str, StringConstraints(max_length=200, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+VariableValue = Annotated[str, StringConstraints(max_length=8192, pattern=r"^[^\x00]*$")]
 Command = Annotated[str, StringConstraints(strip_whitespace=True, max_length=8192, pattern=r"^[^\x00]*$")]
 
 
@@ -105,7 +106,7 @@ class ProjectSettings(BaseModel):
     # Where in the repository the project is, and its commands run. Empty for the root.
     folder: str = Field(default="", max_length=500)
     # Plain values, which repository code can read: never a secret.
-    environment: dict[VariableName, Command] = Field(default_factory=dict, max_length=100)
+    environment: dict[VariableName, VariableValue] = Field(default_factory=dict, max_length=100)
     services: tuple[Service, ...] = Field(default=(), max_length=2)
     limits: Limits = Limits()
 

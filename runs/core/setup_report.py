@@ -1,5 +1,7 @@
 """What "Check set-up" found: the stored form, which is also the API's answer."""
 
+from pydantic import computed_field
+
 from runs.core.evidence import CaseNote, Value
 from sandbox import Limits
 
@@ -39,6 +41,7 @@ class SetupReport(Value):
     withheld: tuple[str, ...]
     notes: tuple[str, ...]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def works(self) -> bool:
         return all(project.works for project in self.projects)

@@ -105,8 +105,8 @@ def check_project(context: RunContext, project: PlannedProject) -> ProjectReport
 
 
 def faults_of(result: SuiteResult, withheld: tuple[str, ...]) -> list[str]:
-    if limit := LIMIT_REACHED.get(result.ending):
-        return [f"{problem_of(result)} Raise the limit {limit}, as proposed, and check again."]
+    if result.ending in LIMIT_REACHED:
+        return [f"{problem_of(result)} Raise that limit, as proposed, and check again."]
     tally = counts(result)
     if problem_of(result):
         general = f"{problem_of(result)} Read the output, then correct the commands or the image."

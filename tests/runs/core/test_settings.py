@@ -27,6 +27,7 @@ def test_settings_are_merged_and_audited_with_before_and_after(cast):
     }
     detail = AuditEntry.objects.last().detail
     assert (detail["before"]["command_mode"], detail["after"]["command_mode"]) == ("off", "ask")
+    assert update(cast, environment={"INDENT": "  "}).project["environment"] == {"INDENT": "  "}
     assert "test_command" not in update(cast, test_command="").project
 
 

@@ -38,7 +38,7 @@ def test_v10_skips_and_withheld_files_are_listed_with_what_to_fix(workshop):
 def test_a_limit_that_was_reached_is_proposed_higher(workshop):
     (project,) = workshop.check_setup({"a": ""}, test_command="sleep 60", limits={"seconds": 1}).projects
     assert (project.works, project.proposed_limits.seconds) == (False, 2)
-    assert "Raise the limit seconds" in project.advice[0]
+    assert "time limit. Raise that limit" in project.advice[0]
 
 
 def test_each_project_of_a_monorepo_is_checked_whatever_becomes_of_the_others(workshop):
