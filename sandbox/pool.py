@@ -105,6 +105,8 @@ class Pool:
         except BaseException:
             session.close()
             raise
+        if not session.alive:
+            session.close()
         return session
 
 

@@ -173,6 +173,9 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
                     prepared, _store(environment), snapshot, watch, warm, new=attempt > 0
                 ) as own:
                     done = work(own)
+                    if done.store_missing:
+                        # Docker made an empty volume of that name, which cannot be removed while in use.
+                        own.close()
             except ConfusedError as error:
                 if error.ran or attempt > 0:
                     raise

@@ -4,7 +4,7 @@ import re
 import tarfile
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LOAD_SECONDS = 120
 # How long a container that was started ahead, or is kept warm, may be put to use.
 WAIT_SECONDS = 900
-ANSWER_SECONDS = 10
+ANSWER_SECONDS = 30
 # How many parts of stdout have ended once each of these is so.
 _BEGUN, _READY, _ANSWERED, _SURVEYED = 1, 3, 5, 7
 
@@ -42,13 +42,15 @@ class ConfusedError(Exception):
 class _Answer:
     """One turn's two streams, taken apart."""
 
-    def __init__(self, collector: Collector) -> None:
+    def __init__(self, collector: Collector, *, last: bool) -> None:
         self.marker = uuid.uuid4().hex
         self.stray, self.before, self.code, self.limits, self.after = (bytearray() for _ in range(5))
         facts = collector.keep_answer
         kept = [_keep(part) for part in (self.stray, self.before, self.code, self.limits, self.after)]
-        self.stdout = Parts(self.marker, [kept[0], facts, kept[1], facts, *kept[2:]])
-        self.stderr = Parts(self.marker, [collector.log.feed])
+        readers = [kept[0], facts, kept[1], facts]
+        # In evidence, a forged mark must not hide what follows it.
+        self.stdout = Parts(self.marker, readers if last else [*readers, *kept[2:]], endless=last)
+        self.stderr = Parts(self.marker, [collector.log.feed], endless=last)
         self.tick = collector.tick
 
     @property
@@ -58,6 +60,11 @@ class _Answer:
 
 def _keep(part: bytearray) -> Callable[[bytes], None]:
     return lambda data: part.extend(data[: SURVEY_BYTES + 1 - len(part)])
+
+
+def _tar(snapshot: "Snapshot | None", delta: Delta) -> Generator[bytes, None, None]:
+    if snapshot and delta.sent:
+        yield from snapshot.tar(delta.sent, mtime=delta.mtime)
 
 
 class Session:
@@ -130,7 +137,7 @@ class Session:
             raise ConfusedError
         self.alive = False
         collector = Collector(self._executor, self._limits, watch)
-        answer, first = _Answer(collector), not self._loaded
+        answer, first = _Answer(collector, last=last), not self._loaded
         if not (ready := self._send(answer, plan, snapshot, last=last)) and not first:
             raise ConfusedError
         if ready and plan is None:
@@ -166,10 +173,11 @@ class Session:
             turn = replace(turn, before="all" if mirror.survey is None else "sent", skipped=mirror.skipped)
         request = self._request(turn, delta)
         stdout = answer.stdout
-        patience = LOAD_SECONDS if first else ANSWER_SECONDS
-        if not self._exchange(
-            answer, request, patience, lambda: stdout.ended >= _BEGUN or not answer.in_order
-        ):
+
+        def begun() -> bool:
+            return stdout.ended >= _BEGUN or not answer.in_order
+
+        if not self._exchange(answer, request, LOAD_SECONDS if first else ANSWER_SECONDS, begun):
             return None
         if stdout.ended < _BEGUN or not answer.in_order:
             return False
@@ -177,11 +185,8 @@ class Session:
         def ready() -> bool:
             return stdout.ended >= _READY and (plan is not None or answer.stderr.ended > 0)
 
-        with ExitStack() as stack:
-            tar = (
-                stack.enter_context(closing(snapshot.tar(delta.sent, mtime=delta.mtime))) if snapshot else ()
-            )
-            if not self._exchange(answer, tar if size else (), LOAD_SECONDS, ready):
+        with closing(_tar(snapshot, delta)) as tar:
+            if not self._exchange(answer, tar, LOAD_SECONDS, ready):
                 return None
         if turn.before != "none":
             # Without it the container is not used again, as it seems to lack its files.

@@ -68,9 +68,8 @@ class Turn:
 
 def render(turn: Turn) -> str:
     prune = " -o ".join(f"-name {shlex.quote(name)}" for name in sorted(turn.skipped)) or "-name ''"
-    # `stat` would look up the time zone for each file.
-    everything = f"TZ=UTC0 find . -mindepth 1 -exec {STAT} {{}} + \\( {prune} \\) -prune"
-    surveys = {"all": everything, "sent": f"(export TZ=UTC0; each sent {STAT})", "none": ":"}
+    everything = f"find . -mindepth 1 -exec {STAT} {{}} + \\( {prune} \\) -prune"
+    surveys = {"all": everything, "sent": f"each sent {STAT}", "none": ":"}
     lines = [
         f"marker={turn.marker}; mark >&3",
         "say step unpack",
@@ -103,7 +102,8 @@ def render(turn: Turn) -> str:
 
 
 def _survey(command: str) -> str:
-    return f"{{ {command} || echo //failed; mark; }} >&3 2>/dev/null"
+    # Without these settings, `stat` looks up the time zone and decodes the name for each file.
+    return f"(export TZ=UTC0 LC_ALL=C; {command} || echo //failed; mark) >&3 2>/dev/null"
 
 
 def path_list(paths: Iterable[str], prefix: str = "./") -> bytes:
@@ -111,9 +111,12 @@ def path_list(paths: Iterable[str], prefix: str = "./") -> bytes:
 
 
 class Parts:
-    """Splits a stream at its marks, and gives each part to the next reader."""
+    """Splits a stream at its marks, and gives each part to the next reader. `endless` keeps the last."""
 
-    def __init__(self, marker: str, readers: Sequence[Callable[[bytes], object]]) -> None:
+    def __init__(
+        self, marker: str, readers: Sequence[Callable[[bytes], object]], *, endless: bool = False
+    ) -> None:
+        self._endless = endless
         self._mark = f"\0{marker}\n".encode()
         self._readers = readers
         self._held = b""
@@ -136,7 +139,7 @@ class Parts:
         self._give(held)
 
     def _give(self, data: bytes) -> None:
-        if data and self.ended >= len(self._readers):
+        if data and self.ended >= len(self._readers) and not self._endless:
             self.surplus = True
         elif data:
-            self._readers[self.ended](data)
+            self._readers[min(self.ended, len(self._readers) - 1)](data)

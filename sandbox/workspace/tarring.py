@@ -1,7 +1,7 @@
 """Files of a git store as a tar stream.
 
 A run sends much the same files to five containers, and the next run again. Inflating them and making their
-headers costs ten times what reading them does, so a large tar's members are kept in one unnamed file.
+headers costs far more than reading them, so a large tar's members are kept in one unnamed file.
 """
 
 import os
@@ -9,9 +9,9 @@ import tarfile
 import tempfile
 import threading
 import weakref
-from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from sandbox.workspace.entries import EXECUTABLE_MODE, SYMLINK_MODE, TreeEntry
@@ -148,7 +148,8 @@ class _Spool:
             yield os.pread(descriptor, min(_CHUNK, end - offset), offset)
 
 
-_spools: OrderedDict[object, _Spool] = OrderedDict()
+# By store, the least recently used first.
+_spools: dict[Path | None, _Spool] = {}
 _spools_lock = threading.Lock()
 
 
@@ -158,7 +159,7 @@ def _spool_with(git: Git, entries: Sequence[TreeEntry]) -> _Spool | None:
         with _spools_lock:
             spool = _spools[git.directory] = _spools.pop(git.directory, None) or _Spool(git)
             while len(_spools) > _MOST_SPOOLS:
-                _spools.popitem(last=False)
+                del _spools[next(iter(_spools))]
         if spool.add(entries):
             return spool
     with _spools_lock:

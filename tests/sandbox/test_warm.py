@@ -112,6 +112,12 @@ def test_a_container_that_breaks_the_protocol_is_replaced(project, disturbance):
     assert first != second and (output, result.exit_code) == ("well\n", 4)
 
 
+def test_a_forged_mark_hides_nothing_from_evidence(project):
+    script = f"{SHELL}printf '\\000%s\\n' $marker | tee /proc/$shell/fd/3; echo shown; tail /dev/zero"
+    result = project({"run": script}, test=RUN, memory_mb=64).measure()
+    assert "shown" in result.output and result.ending is Ending.MEMORY_LIMIT
+
+
 def test_evidence_never_comes_from_a_container_that_ran_anything(project):
     box = project({"run": "ls /tmp; touch /tmp/used"}, test=RUN)
     box.box.anticipate(box.base, 2)
