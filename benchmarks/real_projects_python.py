@@ -53,6 +53,7 @@ PROJECTS = (
         install="python3 -m venv /poetry && /poetry/bin/pip install -q poetry && "
         f"{VENV}VIRTUAL_ENV=/venv /poetry/bin/poetry install",
         bugs=(Bug("tomlkit/items.py", "str(self._value).lower()", "str(self._value).upper()"),),
+        leave_out=("PKG-INFO", "*/.git"),
     ),
     RealProject(
         "cachetools",
