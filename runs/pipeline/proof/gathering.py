@@ -54,7 +54,7 @@ def gather_evidence(context: RunContext, tree: str, known_flags: Sequence[Flag] 
         install_command="\n".join(titled(project.name, project.recipe.install_command) for project in tested),
         driver=driver,
         image=", ".join(sorted({proof.image for proof in proofs.values()} - {""})),
-        per_test=all(project.recipe.per_test for project in tested),
+        per_test=all(proof.per_test for proof in proofs.values()),
         measurements=tuple(suite for proof in proofs.values() for suite in proof.measurements),
         checks=tuple(check for proof in proofs.values() for check in proof.checks),
         tests=all_tests(proofs),

@@ -25,6 +25,7 @@ class ProjectProof:
     checks: tuple[CheckSummary, ...] = ()
     notes: tuple[str, ...] = ()
     image: str = ""
+    per_test: bool = True
 
 
 def prove_project(measurer: Measurer, trees: Trees) -> ProjectProof:
@@ -82,6 +83,7 @@ def prove_by_tests(measurer: Measurer, trees: Trees) -> ProjectProof:
         tuple(summarise(name, purpose, result) for purpose, result in measured.items()),
         notes=tuple(titled(name, note) for note in (*change.notes, *reused)),
         image=change.image,
+        per_test=change.per_test,
     )
 
 
