@@ -81,6 +81,7 @@ class Mirror:
         """Notes what a plan did to the files. False if sending files cannot put that right."""
         before = self.survey or {}
         self.survey, self._last_write = after, clock
+        was_whole = all(path in before or path in self.altered for path in self.files)
         self.altered |= {path for path in self.files if after.get(path) != before.get(path)}
         self._litter = {path for path in self._litter if path in after} | {
             path
@@ -88,7 +89,7 @@ class Mirror:
             if not after[path].is_folder or path.rpartition("/")[2] in CACHE_FOLDERS - HARMLESS_CACHES
         }
         self._litter -= self.files.keys()
-        return all(path in before for path in self.files) and all(
+        return was_whole and all(
             after[path].is_folder and after[path].mode == before.get(path, after[path]).mode
             for path in self.folders
             if path in after

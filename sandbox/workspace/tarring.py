@@ -157,7 +157,8 @@ def _spool_with(git: Git, entries: Sequence[TreeEntry]) -> _Spool | None:
     """None if they are too large, or the disk is full: then git is read each time."""
     with suppress(OSError):
         with _spools_lock:
-            spool = _spools[git.directory] = _spools.pop(git.directory, None) or _Spool(git)
+            spool = _spools.pop(git.directory) if git.directory in _spools else _Spool(git)
+            _spools[git.directory] = spool
             while len(_spools) > _MOST_SPOOLS:
                 del _spools[next(iter(_spools))]
         if spool.add(entries):

@@ -94,7 +94,9 @@ def test_a_change_past_the_limits_is_dropped_whole(box, command, kept):
     assert len(edits) == kept and any("100 files or 4 MB" in note for note in result.notes) is (kept == 0)
 
 
-@pytest.mark.parametrize("command", ["chmod 0 many", "echo b > a.txt; touch new; chmod 0 new"])
+@pytest.mark.parametrize(
+    "command", ["chmod 0 many", "touch new; chmod 0 new", "mkdir new; touch new/a; chmod 0 new"]
+)
 def test_files_that_cannot_be_read_are_not_taken_for_deleted(box, command):
     edits, result = run(box, command)
     assert edits == {} and "could not be read" in result.notes[0]
