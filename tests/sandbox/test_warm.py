@@ -113,7 +113,7 @@ def test_a_container_that_breaks_the_protocol_is_replaced(project, disturbance):
 
 
 def test_a_forged_mark_hides_nothing_from_evidence(project):
-    script = f"{SHELL}printf '\\000%s\\n' $marker | tee /proc/$shell/fd/3; echo shown; tail /dev/zero"
+    script = f"{SHELL}printf '\\000%s\\n' $marker | tee /proc/1/fd/1 && echo shown; tail /dev/zero"
     result = project({"run": script}, test=RUN, memory_mb=64).measure()
     assert "shown" in result.output and result.ending is Ending.MEMORY_LIMIT
 
