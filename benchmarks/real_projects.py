@@ -9,6 +9,7 @@ import hashlib
 import importlib
 import io
 import json
+import re
 import subprocess
 import sys
 import tarfile
@@ -16,6 +17,7 @@ import tempfile
 import time
 import uuid
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
 from fnmatch import fnmatch
 from pathlib import Path
@@ -106,6 +108,14 @@ def planted(store: GitStore, tree: str, bug: Bug) -> str:
     )
 
 
+def in_full(test: str, names: Iterable[str]) -> str:
+    """The sandbox cuts the middle out of a very long id."""
+    if not (cut := re.fullmatch(r"(.*) \.\.\. (.*) #[0-9a-f]{12}", test)):
+        return test
+    matching = [name for name in names if name.startswith(cut[1]) and name.endswith(cut[2])]
+    return matching[0] if len(matching) == 1 else test
+
+
 def compare(project: RealProject, sandbox: Sandbox, folder: Path) -> bool:
     """Prints the project's row, and each difference."""
     files = fetch(project)
@@ -132,6 +142,7 @@ def compare(project: RealProject, sandbox: Sandbox, folder: Path) -> bool:
             caught[bug.path] = sum(cases[test].outcome is Outcome.FAILED for test in passing & cases.keys())
     ours = {project.rename(test): case.outcome.value for test, case in result.cases.items()}
     theirs, by_hand_in = by_hand(project, checkout, result.image)
+    ours = {in_full(test, theirs): outcome for test, outcome in ours.items()}
     differing = sorted({test for test, _ in ours.items() ^ theirs.items()})
     for test in differing[:20]:
         print(f"  {test}: {ours.get(test)} in the sandbox, {theirs.get(test)} by hand", file=sys.stderr)
