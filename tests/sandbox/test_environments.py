@@ -123,10 +123,8 @@ def test_an_install_trusts_the_bundles_certificates_and_gets_no_key(installation
         "show": Executable('#!/bin/sh\ncat "$SSL_CERT_FILE" "$PIP_CERT" "$NODE_EXTRA_CA_CERTS" > ~/seen')
     }
     sandbox = open_sandbox(installation, ca_bundle=tmp_path / "ca.pem")
-    assert (
-        Project(sandbox, tmp_path, files, install="./show", test="cat ~/seen").measure().output
-        == certificate * 3
-    )
+    seen = Project(sandbox, tmp_path, files, install="./show", test="cat ~/seen").measure().output
+    assert seen.count(certificate) == 3 and "PRIVATE KEY" not in seen
 
 
 def test_a_bundle_that_cannot_be_read_is_refused(installation, open_sandbox, tmp_path):
