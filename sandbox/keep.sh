@@ -26,7 +26,7 @@ if [ -s "$FORGEAI_KIT/compiled" ]; then
   echo "note Files that the install command compiled, such as $(head -n 1 "$FORGEAI_KIT/compiled"), are not" \
     "kept. The test command has to build what it needs." >> "$FORGEAI_KIT/facts"
 fi
-find . -depth -mindepth 1 -type d -empty -exec rmdir {} \;
+find . -depth -mindepth 1 -type d -empty -delete
 find_own ! -type d ! -name package-lock.json ! -name '*.lock' -print |
   sed -n '1,3s|^\./|generated |p' >> "$FORGEAI_KIT/facts"
 
