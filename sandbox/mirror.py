@@ -61,12 +61,17 @@ class Mirror:
         if self._last_write is not None and sent:
             # Python compares whole seconds, and `make` wants the source newer than what was built from it.
             self._mtime = max(self._mtime, self._last_write) + 1
-        # Whatever stands in a file's place goes first, or tar could write through a link.
+        # tar replaces a file, but not a folder, and would write through a link above it.
         survey = self.survey or {}
         in_the_way = {
             path for path in folders - self.folders if path in survey and not survey[path].is_folder
         }
-        removed = gone | in_the_way | (sent if old else set()) | (caches & survey.keys())
+        removed = (
+            gone
+            | in_the_way
+            | {path for path in sent if path in survey and not survey[path].is_file}
+            | (caches & survey.keys())
+        )
         if self.survey:
             self.survey = _without(self.survey, removed)
         self.files, self.folders, self.altered = new, folders, set()

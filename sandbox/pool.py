@@ -1,9 +1,9 @@
 """A run's containers that no call is using: the warm one, those started ahead and those being removed."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from sandbox.session import Session
@@ -13,24 +13,41 @@ if TYPE_CHECKING:
     from sandbox.workspace import Snapshot
 
 MOST_SPARES = 4
+# With this many jobs at work, starting another container would only slow them.
+_BUSY = 2
 
 Opener = Callable[[Watch], Session]
 
 
 class Pool:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
         self._closed = threading.Event()
-        self._threads = ThreadPoolExecutor(2 * MOST_SPARES, thread_name_prefix="containers")
+        # One at a time, so that the first is ready soon and the rest take little from the work at hand.
+        self._starter = ThreadPoolExecutor(1, thread_name_prefix="start-ahead")
+        self._threads = ThreadPoolExecutor(MOST_SPARES + 1, thread_name_prefix="remove")
         # Each with its store. None of them has run repository code.
         self._spares: list[tuple[str, Future[Session]]] = []
         self._warm: Session | None = None
+        self._working = 0
+        self._awaited: set[Future[Session]] = set()
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        with self._lock:
+            self._working += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._working -= 1
+                self._lock.notify_all()
 
     def fill(self, store: str, start: Opener, snapshot: "Snapshot", count: int) -> None:
         """Sees to it that `count` containers with this store are ready or on their way."""
         with self._lock:
             while not self._closed.is_set() and self.spares(store) < min(count, MOST_SPARES):
-                self._spares.append((store, self._threads.submit(self._load, start, snapshot)))
+                self._spares.append((store, self._starter.submit(self._load, start, snapshot)))
 
     def spares(self, store: str) -> int:
         return sum(own == store for own, _ in self._spares)
@@ -41,7 +58,11 @@ class Pool:
             if spare is None:
                 return None
             self._spares.remove(spare)
-        starting = spare[1]
+            if (starting := spare[1]).cancel():
+                return None
+            self._awaited.add(starting)
+            starting.add_done_callback(self._awaited.discard)
+            self._lock.notify_all()
         try:
             while wait([starting], POLL_SECONDS).not_done:
                 watch.raise_if_stopped()
@@ -89,14 +110,18 @@ class Pool:
         """Returns once all of them are gone."""
         with self._lock:
             self._closed.set()
+            self._lock.notify_all()
             spares, self._spares, warm, self._warm = self._spares, [], self._warm, None
             if warm:
                 self._threads.submit(warm.close)
             for _, starting in spares:
                 self._threads.submit(_close, starting)
+        self._starter.shutdown()
         self._threads.shutdown()
 
     def _load(self, start: Opener, snapshot: "Snapshot") -> Session:
+        with self._lock:
+            self._lock.wait_for(lambda: self._working < _BUSY or self._awaited or self._closed.is_set())
         watch = Watch(should_stop=self._closed.is_set)
         watch.raise_if_stopped()
         session = start(watch)

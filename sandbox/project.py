@@ -169,9 +169,8 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
             except InstallError as error:
                 return prepared.reader, None, prepared.reader.not_installed(error)
             try:
-                with self._session(
-                    prepared, _store(environment), snapshot, watch, warm, new=attempt > 0
-                ) as own:
+                session = self._session(prepared, _store(environment), snapshot, watch, warm, new=attempt > 0)
+                with self._pool.working(), session as own:
                     done = work(own)
                     if done.store_missing:
                         # Docker made an empty volume of that name, which cannot be removed while in use.

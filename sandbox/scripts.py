@@ -89,7 +89,7 @@ def lay_out(*, restore: bool) -> str:
 def run_steps(plan: Plan) -> str:
     lines = [
         f'export FORGEAI_PROJECT="$FORGEAI_ROOT"{shlex.quote(f"/{plan.folder}") if plan.folder else ""}',
-        'mkdir -p "$FORGEAI_PROJECT" && cd "$FORGEAI_PROJECT" || finish $?',
+        '[ -d "$FORGEAI_PROJECT" ] || mkdir -p "$FORGEAI_PROJECT"; cd "$FORGEAI_PROJECT" || finish $?',
         *(f'export {name}="{value}"' for name, value in plan.variables.items()),
         *(f"export {name}={shlex.quote(value)}" for name, value in plan.values.items()),
         *(f"step {step.name} {shlex.quote(step.command)}" for step in plan.steps),

@@ -43,8 +43,9 @@ end_leftovers() {{
 set -- /proc/[0-9]*
 ours=" $* "
 while read -r word size && [ "$word" = turn ]; do
-  rm -rf "$FORGEAI_KIT" "$FORGEAI_WORK/{FOLDER}" && take "$size" "$FORGEAI_WORK" || finish $?
-  eval "$(cat "$FORGEAI_WORK/{FOLDER}/script")"
+  take "$size" "$FORGEAI_WORK" || finish $?
+  . "$FORGEAI_WORK/{FOLDER}/script"
+  rm -rf "$FORGEAI_KIT" "$FORGEAI_WORK/{FOLDER}" || exit
 done
 exit 1
 """
@@ -67,6 +68,11 @@ class Turn:
 
 
 def render(turn: Turn) -> str:
+    """One block, so that the shell has read it all before any step could rewrite the file."""
+    return f"{{\n{_body(turn)}\n}}\n"
+
+
+def _body(turn: Turn) -> str:
     prune = " -o ".join(f"-name {shlex.quote(name)}" for name in sorted(turn.skipped)) or "-name ''"
     everything = f"find . -mindepth 1 -exec {STAT} {{}} + \\( {prune} \\) -prune"
     surveys = {"all": everything, "sent": f"each sent {STAT}", "none": ":"}

@@ -81,12 +81,11 @@ def repeated_tests(bench: Bench) -> Iterator[Figure]:
 def slow_tests(bench: Bench) -> Iterator[Figure]:
     figure = Figure("a whole run, tests of 10 s / its tests by docker run", 1.2)
     project = bench.bare.project({**SLOW, **AS_FIXED})
-    repository = bench.product.connect("slow", SMALL)
-    bench.whole_run(repository, new_commit=False)
-    bench.product.commit(repository, SLOW)
+    bench.product.commit(bench.small, SLOW)
     for _ in range(3):
-        run = bench.whole_run(repository, new_commit=True)
+        run = bench.whole_run(bench.small, new_commit=True)
         figure.add(run.to_approval, bench.bare.run_tests(project, rounds_of(run)))
+    bench.product.commit(bench.small, dict.fromkeys(SLOW.keys() - SMALL.keys()))
     yield figure
 
 

@@ -3,7 +3,7 @@
 import itertools
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -82,7 +82,8 @@ class Product(ExitStack):
             self._api.post("/repos", json={"source": str(path)}).raise_for_status().json()["id"], path
         )
 
-    def commit(self, repository: Repository, files: Files) -> None:
+    def commit(self, repository: Repository, files: Mapping[str, str | bytes | None]) -> None:
+        """None deletes."""
         commit_files(repository.path, files)
 
     def containers(self) -> list[dict[str, Any]]:
