@@ -11,21 +11,31 @@ import pytest
 
 from policy import Redactor
 from sandbox import Sandbox, SandboxSettings, SandboxUnavailableError, Watch
+from sandbox.drivers import open_driver
 from sandbox.hardening import INSTALLATION_LABEL
+from sandbox.settings import ImageNeed
+
+# One folder for all test processes, so that they share the lock and build once.
+IMAGE_SETTINGS = SandboxSettings("tests", Path(tempfile.gettempdir()) / f"forgeai-test-image-{os.getuid()}")
 
 
 @cache
 def sandbox_image():
     """The default image's name, pulled or built first if need be. Skips without Docker, except in CI."""
-    # One folder for all test processes, so that they share the lock and build once.
-    data_dir = Path(tempfile.gettempdir()) / f"forgeai-test-image-{os.getuid()}"
-    with closing(Sandbox(SandboxSettings("tests", data_dir), Redactor())) as sandbox:
+    with closing(Sandbox(IMAGE_SETTINGS, Redactor())) as sandbox:
         try:
             return sandbox.ensure_image(Watch())
         except SandboxUnavailableError as error:
             if os.environ.get("CI"):
                 raise
             pytest.skip(str(error))
+
+
+def get_all_images():
+    print(sandbox_image())
+    with closing(open_driver(IMAGE_SETTINGS)) as driver:
+        for language in ("node", "go", "rust", "postgresql", "redis"):
+            print(driver.ensure_image(Watch(), ImageNeed(language=language)).name)
 
 
 def containers_of(installation):
