@@ -48,6 +48,11 @@ class Attachment:
                             self._close_input()
         return True
 
+    def hang_up(self) -> None:
+        """Any thread may call it."""
+        with suppress(OSError):
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+
     def close(self) -> None:
         self._raw._response.close()
         self._socket.close()

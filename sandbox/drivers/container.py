@@ -71,6 +71,9 @@ class Container:
 
     def _remove(self) -> None:
         with self._changing:
+            # Docker does not finish a removal while it has output that we have not read.
+            if attachment := self._attachment:
+                attachment.hang_up()
             if self in self._existing:
                 remove_container(self._connection, self._name)
                 self._existing.discard(self)

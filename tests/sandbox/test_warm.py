@@ -163,6 +163,15 @@ def test_closing_leaves_no_container(installation, open_sandbox, tmp_path, close
     assert containers_of(installation.installation) == []
 
 
+@pytest.mark.timeout(45)
+def test_a_survey_that_nobody_reads_does_not_block_the_removal(installation, open_sandbox, tmp_path):
+    box = Project(open_sandbox(installation), tmp_path, {}, test=RUN)
+    with box.box:
+        tried(box, "seq -f %0250g 10000 | xargs touch")
+        time.sleep(1)
+    assert containers_of(installation.installation) == []
+
+
 def test_a_stop_removes_the_warm_container(installation, open_sandbox, tmp_path):
     box, output = Project(open_sandbox(installation), tmp_path, {"run": "sleep 60"}, test=RUN), []
     with pytest.raises(StoppedError):
