@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sandbox.ignoring import CACHE_FOLDERS, HARMLESS_CACHES
 from sandbox.surveys import Survey
+from sandbox.workspace.entries import SYMLINK_MODE
 
 if TYPE_CHECKING:
     from sandbox.workspace import Snapshot, TreeEntry
@@ -20,10 +21,13 @@ class Delta:
     # Folders to take away if they are empty, deepest first.
     emptied: Collection[str] = ()
     mtime: int = 0
+    # Of those sent, the files to date a second later.
+    newer: Collection[str] = ()
 
 
 class Mirror:
-    def __init__(self) -> None:
+    def __init__(self, base: "Snapshot") -> None:
+        self._base = base
         self.files: Mapping[str, TreeEntry] = {}
         self.folders: set[str] = set()
         # None until a plan is to run in a container that will be used again.
@@ -40,13 +44,13 @@ class Mirror:
         """Caches are large and of no interest, unless the tree has something of that name."""
         return CACHE_FOLDERS - {path.rpartition("/")[2] for path in (*self.folders, *self.files)}
 
-    def can_become(self, snapshot: "Snapshot", base: "Snapshot") -> bool:
+    def can_become(self, snapshot: "Snapshot") -> bool:
         """Whether changing some files gives what a fresh container would see, but for valid caches."""
         if not (gone := self.files.keys() - snapshot.files.keys()):
             return True
         if self._last_write is None:
             # An install keeps none of the base's files. Any other may have covered one that it kept.
-            return gone <= base.files.keys()
+            return gone <= self._base.files.keys()
         # `make` and its like go on using what they built from a file that is no longer there.
         return not self._litter
 
@@ -75,7 +79,10 @@ class Mirror:
         if self.survey:
             self.survey = _without(self.survey, removed)
         self.files, self.folders, self.altered = new, folders, set()
-        return Delta(sent, removed, sorted(emptied, key=len, reverse=True), self._mtime)
+        # `make` must build a tracked file again when the change edits its source, so that must be newer.
+        base = self._base.files if self._last_write is None else new
+        newer = [path for path in sent if base.get(path) != new[path] and new[path].mode != SYMLINK_MODE]
+        return Delta(sent, removed, sorted(emptied, key=len, reverse=True), self._mtime, newer)
 
     def start(self, survey: Survey) -> Survey:
         """Takes a survey of what was just sent, and gives that of all files."""

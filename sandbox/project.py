@@ -98,9 +98,19 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         if prepared := self._prepared:
             self._fill(prepared, _store(prepared.environment), snapshot, count)
 
-    def measure(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
-        """Builds and tests the snapshot in a fresh container with no network."""
-        return self._test(snapshot, watch, selectors, warm=False)
+    def measure(
+        self,
+        snapshot: "Snapshot",
+        watch: Watch,
+        selectors: Sequence[str] = (),
+        *,
+        dependencies_of: "Snapshot | None" = None,
+    ) -> SuiteResult:
+        """Builds and tests the snapshot in a fresh container with no network.
+
+        It has its own dependencies, unless another tree's are asked for.
+        """
+        return self._test(snapshot, watch, selectors, warm=False, dependencies_of=dependencies_of)
 
     def try_tests(self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str] = ()) -> SuiteResult:
         """The coder's own test runs, in a container that is used again. Never use the result as evidence."""
@@ -150,22 +160,38 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         return self._prepare(watch).installer.update(snapshot, watch)
 
     def _test(
-        self, snapshot: "Snapshot", watch: Watch, selectors: Sequence[str], *, warm: bool
+        self,
+        snapshot: "Snapshot",
+        watch: Watch,
+        selectors: Sequence[str],
+        *,
+        warm: bool,
+        dependencies_of: "Snapshot | None" = None,
     ) -> SuiteResult:
         selectors = plans.selectors_within(self._recipe.folder, selectors)
         plan = plans.plan_tests(self._recipe, selectors)
         reader, environment, done = self._use(
-            snapshot, watch, lambda own: own.run(plan, snapshot, watch, last=not warm), warm=warm
+            snapshot,
+            watch,
+            lambda own: own.run(plan, snapshot, watch, last=not warm),
+            warm=warm,
+            dependencies_of=dependencies_of,
         )
         return reader.suite(snapshot, selectors, environment, done)
 
     def _use(
-        self, snapshot: "Snapshot", watch: Watch, work: Callable[[Session], Execution], *, warm: bool = False
+        self,
+        snapshot: "Snapshot",
+        watch: Watch,
+        work: Callable[[Session], Execution],
+        *,
+        warm: bool = False,
+        dependencies_of: "Snapshot | None" = None,
     ) -> tuple[Reader, Environment | None, Execution]:
         for attempt in range(3):
             prepared = self._prepare(watch)
             try:
-                environment = prepared.installer.for_tree(snapshot, watch)
+                environment = prepared.installer.for_tree(dependencies_of or snapshot, watch)
             except InstallError as error:
                 return prepared.reader, None, prepared.reader.not_installed(error)
             try:
@@ -193,15 +219,15 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         self, prepared: _Prepared, store: str, snapshot: "Snapshot", watch: Watch, warm: bool, *, new: bool
     ) -> Iterator[Session]:
         def fits(session: Session) -> bool:
-            return (
-                session.usable and session.store == store and session.mirror.can_become(snapshot, self._base)
-            )
+            return session.usable and session.store == store and session.mirror.can_become(snapshot)
 
         session = self._pool.take_warm(fits, watch) if warm and not new else None
         if session is None and not new and (session := self._pool.take(store, fits, watch)) and warm:
             # That one was meant for evidence.
             self._fill(prepared, store, self._base, self._pool.spares(store) + 1)
-        session = session or Session(prepared.reader.executor, self._recipe, store, watch, waits=warm)
+        session = session or Session(
+            prepared.reader.executor, self._recipe, self._base, store, watch, waits=warm
+        )
         try:
             yield session
         except BaseException:
@@ -215,7 +241,7 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
 
     def _fill(self, prepared: _Prepared, store: str, snapshot: "Snapshot", count: int) -> None:
         self._anticipated = None
-        start = partial(Session, prepared.reader.executor, self._recipe, store, waits=True)
+        start = partial(Session, prepared.reader.executor, self._recipe, self._base, store, waits=True)
         self._pool.fill(store, start, snapshot, count)
 
     def _prepare(self, watch: Watch) -> _Prepared:

@@ -70,9 +70,11 @@ def _tar(snapshot: "Snapshot | None", delta: Delta) -> Generator[bytes, None, No
 class Session:
     """One thread at a time may use it. It is of no more use after anything that it raises."""
 
-    def __init__(self, executor: Executor, recipe: Recipe, store: str, watch: Watch, *, waits: bool) -> None:
+    def __init__(
+        self, executor: Executor, recipe: Recipe, base: "Snapshot", store: str, watch: Watch, *, waits: bool
+    ) -> None:
         self.store = store
-        self.mirror = Mirror()
+        self.mirror = Mirror(base)
         self._executor, self._limits = executor, recipe.limits
         self.alive = True
         self._loaded = False
@@ -169,6 +171,8 @@ class Session:
         delta = mirror.move_to(snapshot) if snapshot else Delta()
         size = snapshot.tar_bytes(delta.sent) if snapshot and delta.sent else 0
         turn = Turn(answer.marker, first, bool(self.store), size, plan, self._limits.seconds, last)
+        if delta.newer:
+            turn = replace(turn, newer_mtime=delta.mtime + 1)
         if plan and not last:
             turn = replace(turn, before="all" if mirror.survey is None else "sent", skipped=mirror.skipped)
         request = self._request(turn, delta)
@@ -203,6 +207,7 @@ class Session:
         files = {
             "script": turns.render(turn).encode(errors="replace"),
             "removed": path_list(delta.removed),
+            "newer": path_list(delta.newer),
             "emptied": path_list(delta.emptied),
             "sent": path_list(delta.sent if turn.before == "sent" else ()),
         }

@@ -10,6 +10,7 @@ parts of its answer. Nothing is sent before the mark that asks for it, since `he
 """
 
 import shlex
+import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -65,6 +66,8 @@ class Turn:
     before: Literal["all", "sent", "none"] = "none"
     # Names of folders that surveys do not look into.
     skipped: Collection[str] = ()
+    # For the files in the turn's list `newer`, if there are any.
+    newer_mtime: int = 0
 
 
 def render(turn: Turn) -> str:
@@ -76,6 +79,7 @@ def _body(turn: Turn) -> str:
     prune = " -o ".join(f"-name {shlex.quote(name)}" for name in sorted(turn.skipped)) or "-name ''"
     everything = f"find . -mindepth 1 -exec {STAT} {{}} + \\( {prune} \\) -prune"
     surveys = {"all": everything, "sent": f"each sent {STAT}", "none": ":"}
+    stamp = time.strftime("%Y%m%d%H%M.%S", time.gmtime(turn.newer_mtime))
     lines = [
         f"marker={turn.marker}; mark >&3",
         "say step unpack",
@@ -83,6 +87,7 @@ def _body(turn: Turn) -> str:
         "each removed rm -rf -- || finish $?",
         "each emptied rmdir -- 2>/dev/null",
         f"take {turn.tar_bytes} . || finish $?" if turn.tar_bytes else "",
+        f"each newer env TZ=UTC0 touch -c -t {stamp} -- || finish $?" if turn.newer_mtime else "",
         "mark >&3",
         _survey(surveys[turn.before]),
     ]

@@ -66,10 +66,14 @@ class Measurer:
         baseline = self.baseline()
         return baseline.result() if baseline.done() and not baseline.exception() else None
 
-    def start(self, tree: str, purpose: Purpose) -> Future[SuiteResult]:
-        if tree not in self.started:
-            self.started[tree] = self.in_background(lambda: self.measure(tree, purpose))
-        return self.started[tree]
+    def start(self, tree: str, purpose: Purpose, *, dependencies_of: str = "") -> Future[SuiteResult]:
+        """`dependencies_of` names another tree, whose dependencies this one is to be tested with."""
+        if tree in (self.base.tree, dependencies_of):
+            dependencies_of = ""
+        key = hashlib.sha256(f"{tree} {dependencies_of}".encode()).hexdigest() if dependencies_of else tree
+        if key not in self.started:
+            self.started[key] = self.in_background(lambda: self.measure(key, tree, purpose, dependencies_of))
+        return self.started[key]
 
     def start_lint(self, tree: str) -> Future[CommandResult]:
         def lint() -> CommandResult:
@@ -99,19 +103,20 @@ class Measurer:
         with self.watching("The change's dependencies") as watch:
             return self.sandbox.update_dependencies(self.snapshot(tree), watch)
 
-    def measure(self, tree: str, purpose: Purpose) -> SuiteResult:
-        ours = Measurement.objects.filter(run_id=self.lease.run_id, project=self.project.name, tree=tree)
+    def measure(self, key: str, tree: str, purpose: Purpose, dependencies_of: str) -> SuiteResult:
+        ours = Measurement.objects.filter(run_id=self.lease.run_id, project=self.project.name, tree=key)
         if stored := ours.first():
             return SuiteResult.model_validate(stored.result)
         with self.watching(purpose.label) as watch:
             fingerprint = self.baseline_fingerprint(watch) if tree == self.base.tree else ""
             earlier = self.earlier_baseline(fingerprint)
-            result = earlier or self.sandbox.measure(self.snapshot(tree), watch)
+            other = self.snapshot(dependencies_of) if dependencies_of else None
+            result = earlier or self.sandbox.measure(self.snapshot(tree), watch, dependencies_of=other)
         with self.lease.writing() as run:
             Measurement.objects.create(
                 run=run,
                 project=self.project.name,
-                tree=tree,
+                tree=key,
                 result=result.model_dump(mode="json"),
                 # Only a whole result that this run measured itself is offered to later ones.
                 fingerprint="" if earlier or problem_of(result) else fingerprint,

@@ -177,3 +177,12 @@ def test_a_stop_removes_the_warm_container(installation, open_sandbox, tmp_path)
     with pytest.raises(StoppedError):
         box.box.try_tests(box.base, Watch(lambda: bool(output), output.append))
     assert containers_of(installation.installation) == []
+
+
+@pytest.mark.parametrize("started_ahead", [False, True])
+def test_v9_evidence_builds_a_tracked_file_again_when_its_source_changes(project, started_ahead):
+    makefile = "test: calc.sh\n\ttest `sh calc.sh` = 3\ncalc.sh: calc.in\n\tcp calc.in calc.sh\n"
+    calc = project({"calc.in": "echo 3\n", "calc.sh": "echo 3\n", "Makefile": makefile}, test="make test")
+    if started_ahead:
+        calc.box.anticipate(calc.base)
+    assert calc.measure({"calc.in": "echo 4\n"}).exit_code == 2

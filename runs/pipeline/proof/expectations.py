@@ -36,7 +36,8 @@ def edited_expectations(
 
     entries = {path: change.files.get(path) for _, paths in doubtful.values() for path in paths}
     tree = overlay(measurer.store, results.base_tests_on_change.tree, entries)
-    with_edits = measurer.start(tree, Purpose.EDITED_TESTS_ON_CHANGE).result()
+    purpose = Purpose.EDITED_TESTS_ON_CHANGE
+    with_edits = measurer.start(tree, purpose, dependencies_of=trees.dependencies_for(purpose)).result()
     for test_id, (case, paths) in doubtful.items():
         as_it_was = outcome_in(results.base_tests_on_change, test_id, case)
         if not problem_of(with_edits) and outcome_in(with_edits, test_id, case) not in (*BROKEN, as_it_was):

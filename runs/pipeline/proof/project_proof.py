@@ -60,7 +60,10 @@ def prove_project(measurer: Measurer, trees: Trees) -> ProjectProof:
 
 def prove_by_tests(measurer: Measurer, trees: Trees) -> ProjectProof:
     name = measurer.project.name
-    started = {purpose: measurer.start(tree, purpose) for purpose, tree in trees.by_purpose.items()}
+    started = {
+        purpose: measurer.start(tree, purpose, dependencies_of=trees.dependencies_for(purpose))
+        for purpose, tree in trees.by_purpose.items()
+    }
     measured = {purpose: future.result() for purpose, future in started.items()}
     base, change = measured[Purpose.BASE], measured[Purpose.CHANGE]
     results = Results(

@@ -28,6 +28,11 @@ class Trees:
     # Changed files among the tests that are not code, new ones too.
     test_data: tuple[str, ...]
 
+    def dependencies_for(self, purpose: Purpose) -> str:
+        """Going back to the base's test configuration must not take away a dependency in the same file."""
+        has_old_configuration = purpose in (Purpose.BASE_TESTS_ON_CHANGE, Purpose.EDITED_TESTS_ON_CHANGE)
+        return self.by_purpose[Purpose.CHANGE] if self.configuration and has_old_configuration else ""
+
 
 def trees_to_measure(
     store: GitStore, base_tree: str, tree: str, changes: Sequence[FileChange], recipes: Sequence[Recipe]

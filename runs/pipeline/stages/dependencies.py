@@ -19,10 +19,18 @@ def settle_dependencies(context: RunContext) -> list[Flag]:
     for project in context.reach(context.run.tree).touched:
         if not project.has_tests:
             continue
+        measurer = context.measurer(project)
         try:
-            update = context.measurer(project).update_dependencies(context.run.tree)
+            measurer.install()
         except UserError:
-            # Measuring meets the same fault next, and puts it into the evidence.
+            # Measuring meets the base's fault next, and puts it into the evidence.
+            continue
+        try:
+            update = measurer.update_dependencies(context.run.tree)
+        except UserError as error:
+            # Measuring tries again and may succeed, so the change must not pass unflagged.
+            detail = f"The versions could not be worked out, and no lock file was updated. {error}"
+            flags.append(Flag(kind=FlagKind.DEPENDENCIES_CHANGED, detail=titled(project.name, detail)))
             continue
         returned = take_back(context.store, context.run.tree, context.policy, update.edits)
         if returned.accepted or returned.refused:
