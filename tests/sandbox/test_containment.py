@@ -174,7 +174,7 @@ def test_f8_secret_files_reach_neither_the_install_nor_the_tests(project):
     hidden = {".env": "hush-hush", "sub/.env.local": "hush-hush", ".ENV": "hush-hush"}
     files = hidden | {".env.example": "example", "link": Symlink(".env")}
     show = "cat .env .ENV sub/.env.local link .env.example"
-    result = project(files, install=f"{show} > ~/seen; true", test=f"cat ~/seen; {show}").measure()
+    result = project(files, install=f"{show} > ~/seen; echo >> ~/seen", test=f"cat ~/seen; {show}").measure()
     assert "hush" not in result.output and result.output.count("example") == 2
     assert set(result.withheld) >= set(hidden)
 

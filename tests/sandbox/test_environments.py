@@ -104,6 +104,19 @@ def test_tests_get_generated_files_but_not_deleted_ones(project):
     assert project(files | {"code": "new"}, **commands).measure().output.endswith("newnew")
 
 
+def test_v8_what_an_install_puts_in_home_never_passes_for_another_trees_code(project):
+    install = (
+        "mkdir -p ~/bin ~/.cargo/registry; cp cod* ~/bin/'a copy'; cp cod* ~/.cargo/registry; "
+        "cat cod* cod* > ~/made"
+    )
+    commands = {"install": install, "test": "cat ~/made ~/.cargo/registry/code; ls ~/bin"}
+    result = project({"code": "one"}, **commands).measure({"code": "two"})
+    assert result.output == "oneoneone"
+    assert any("~/bin/a copy, are not kept" in note for note in result.notes)
+    assert any("out of date" in note and note.endswith("such as ~/made.") for note in result.notes)
+    assert project({"code": "new"}, **commands).measure().output == "newnewnew"
+
+
 def test_v8_a_program_compiled_from_the_base_is_never_run_for_a_change(project):
     files = {"main.c": "int main() { return 0; }"}
     result = project(files, install="cc main.c -o app", test="./app").measure({"main.c": "broken"})

@@ -153,8 +153,8 @@ def forwarding_socket():
 def test_a_remote_daemon_installs_and_tests(installation, open_sandbox, tmp_path):
     with forwarding_socket() as (address, _), pytest.MonkeyPatch.context() as patch:
         patch.setenv("DOCKER_HOST", address)
-        commands = {"install": "cp a ~/kept", "test": "cat a ~/kept"}
-        assert Project(open_sandbox(installation), tmp_path, {"a": "1"}, **commands).measure().output == "11"
+        commands = {"install": "tr 1 2 < a > ~/kept", "test": "cat a ~/kept"}
+        assert Project(open_sandbox(installation), tmp_path, {"a": "1"}, **commands).measure().output == "12"
 
 
 @pytest.mark.parametrize("commands", [{"test": SLOW}, {"install": SLOW, "test": "true"}])

@@ -95,8 +95,8 @@ def test_v8_v9_a_warm_container_compiles_again_exactly_when_it_must(project):
 @pytest.mark.docker
 def test_only_what_an_install_reads_makes_it_run_again(project):
     files = {f"app/{name}": text for name, text in PASSING.items()} | {"other/pyproject.toml": ""}
-    setting = {"folder": "app", "install": 'echo "$MODE" > "$HOME/mode"', "environment": {"MODE": "a $b"}}
-    assert project(files, test="cat ~/mode", **setting).measure().output == "a $b\n"
+    setting = {"folder": "app", "install": 'echo "$MODE" > mode.lock', "environment": {"MODE": "a $b"}}
+    assert project(files, test="cat mode.lock", **setting).measure().output == "a $b\n"
     same = project(files | {"other/pyproject.toml": "#"}, test="true", pids=99, lint_command="a", **setting)
     assert not same.installs()
     assert project(files, test="true", **setting | {"environment": {"MODE": "c"}}).installs()
