@@ -1,5 +1,6 @@
 """Node projects, with npm, pnpm or Yarn."""
 
+import json
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from sandbox.toolchains import node_changes
 from sandbox.toolchains.base import ChangePlans, Recipe
 from sandbox.toolchains.kit import describe_selection, guest_files, guest_step
 from sandbox.toolchains.node_manifests import LOCKS, NodeManifests, grouped
+from sandbox.toolchains.node_members import Members
 from sandbox.toolchains.node_runners import find_runner
 from sandbox.toolchains.shell import recipe_for
 
@@ -31,6 +33,7 @@ _VARIABLES = {
     "HUSKY": "0",
     "npm_config_audit": "false",
     "npm_config_fund": "false",
+    "npm_config_install_links": "false",
     "npm_config_update_notifier": "false",
     "npm_config_manage_package_manager_versions": "false",
     "npm_config_verify_deps_before_run": "false",
@@ -60,7 +63,8 @@ class NodeToolchain:
             return None
         manager, package = manifests.manager()
         command = project.test_command or f"{'yarn' if manager == 'berry' else manager} test"
-        builds, script, after = manifests.build_scripts(), command, ""
+        members = Members(base, project.folder)
+        builds, script, after = [*members.build_scripts(), *manifests.build_scripts()], command, ""
         called = re.fullmatch(r"(?:npm|pnpm|yarn) (?:run )?([\w:.-]+)", command)
         if called and (name := called[1]) in manifests.scripts:
             builds.append(manifests.expanded(manifests.scripts.get(f"pre{name}", "")))
@@ -71,6 +75,7 @@ class NodeToolchain:
             "manager": manager,
             "manager_package": package,
             "yarn_release": manifests.yarn_release(),
+            "members": json.dumps(members.folders),
             "build": " && ".join(map(grouped, filter(None, builds))),
             "script": script,
             "after": manifests.expanded(after),
@@ -89,10 +94,13 @@ class NodeToolchain:
         steps = (
             guest_step("manager", "node", "get_manager"),
             Step("install", recipe.install_command),
+            guest_step("links", "node", "link_folders"),
             guest_step("versions", "node", "record_versions"),
         )
         variables = _VARIABLES | _CACHES | ({} if network else _OFFLINE)
-        return Plan(steps, guest_files("node.sh", "node_versions.cjs"), variables, _values(recipe))
+        return Plan(
+            steps, guest_files("node.sh", "node_links.cjs", "node_versions.cjs"), variables, _values(recipe)
+        )
 
     def test_plan(self, recipe: Recipe, selectors: Sequence[str]) -> Plan:
         details = recipe.details
@@ -114,7 +122,7 @@ class NodeToolchain:
 
 
 def _values(recipe: Recipe) -> dict[str, str]:
-    return {
+    return {"FORGEAI_MEMBERS": recipe.details.get("members", "[]")} | {
         f"FORGEAI_{name.upper()}": recipe.details[name]
         for name in ("manager", "manager_package", "yarn_release")
     }

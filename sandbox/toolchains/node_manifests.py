@@ -27,6 +27,12 @@ _SCRIPT_CALL = re.compile(
     r" +(?P<name>\w[\w:.-]*)(?: +--(?P<arguments>(?: +[\w=:.,/-]+)*))?(?= *(?:$|&&|\|\||;))"
 )
 _LONGEST_SCRIPT = 16_384
+# One command of a script, after any word of the shell's own.
+_COMMAND = re.compile(
+    r"(?P<before>(?:\s|(?:if|then|else|do|[{!])(?=\s))*+)"
+    r"""(?P<call>(?:'[^']*'|"(?:[^"\\]|\\.)*+"|\$\([^()]*\)|[<>]&|[^;&|()\n])*+)"""
+)
+_SETS_UP_HOOKS = re.compile(r"husky|hook|\bgit\b")
 
 
 def read_package(snapshot: "Snapshot", path: str = "package.json") -> dict[str, Any]:
@@ -89,16 +95,18 @@ class NodeManifests:
 
     def build_scripts(self) -> list[str]:
         """Those that make, from the project's own code, what its tests load."""
-        names = [name for name in ("install", "postinstall", "prepare") if name in self.scripts]
-        # Git hooks need a repository, and the sandbox has none.
-        names = [name for name in names if not re.search(r"husky|hook|\bgit\b", self.scripts[name])]
+        texts = {
+            name: text
+            for name in ("install", "postinstall", "prepare")
+            if (text := _without_hooks(self.expanded(self.scripts.get(name, ""))))
+        }
         main = posixpath.normpath(str(self._package.get("main", ".")))
         tracked = main == "." or any(path.startswith(main) for path in self._base.files)
-        if not tracked and "build" in self.scripts and "prepare" not in names:
-            names.append("build")
-        if "binding.gyp" in self._base.files and "install" not in names:
-            return ["npm rebuild --offline", *(self.expanded(self.scripts[name]) for name in names)]
-        return [self.expanded(self.scripts[name]) for name in names]
+        if not tracked and "build" in self.scripts and "prepare" not in texts:
+            texts["build"] = self.expanded(self.scripts["build"])
+        if "binding.gyp" in self._base.files and "install" not in texts:
+            return ["npm rebuild --offline", *texts.values()]
+        return list(texts.values())
 
     def expanded(self, script: str, depth: int = 5) -> str:
         """Calls of other scripts give way to their text, since npm would read the change's."""
@@ -121,6 +129,15 @@ class NodeManifests:
     def _table(self, name: str) -> dict[str, Any]:
         table = self._package.get(name)
         return table if isinstance(table, dict) else {}
+
+
+def _without_hooks(script: str) -> str:
+    """Git hooks need a repository, and the sandbox has none. Empty if the script does nothing else."""
+    rest = _COMMAND.sub(
+        lambda found: f"{found['before']}true " if _SETS_UP_HOOKS.search(found["call"]) else found[0], script
+    )
+    idle = re.compile(r"(?:true|fi|\}|(?:cd|test|exit|echo|\[) .*|is-ci)?\s*")
+    return "" if all(idle.fullmatch(found["call"]) for found in _COMMAND.finditer(rest)) else rest
 
 
 def grouped(script: str) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sandbox.scripts import BUILD, TEST, Plan, Step
 from sandbox.settings import ProjectSettings
 from sandbox.toolchains.base import ChangePlans, NotInstalledError, PythonSetup, Recipe
+from sandbox.toolchains.make import calls_python, makefile_run_by
 from sandbox.toolchains.python_changes import read_change
 from sandbox.toolchains.python_manifests import PythonManifests
 from sandbox.toolchains.python_tests import SuiteFiles, as_runner
@@ -66,6 +67,7 @@ class PythonToolchain:
             return None
         setup = manifests.setup(pytest=False)
         listed = "".join(map(manifests.files.text, setup.requirement_files))
+        listed += makefile_run_by(project.test_command, base)
         mentions_pytest = manifests.mentions_pytest or "pytest" in listed
         command = project.test_command or _detected_command(suite, mentions_pytest)
         runner = as_runner(command)
@@ -160,6 +162,8 @@ def _is_python(
     if not project.test_command:
         return alone or suite.found or manifests.mentions_pytest
     commands = f"{project.test_command} {project.install_command}"
+    if (manifests.found and suite.found) or calls_python(makefile_run_by(project.test_command, base)):
+        return True
     return alone or bool(_PYTHON_TOOL.search(commands) or as_runner(project.test_command))
 
 

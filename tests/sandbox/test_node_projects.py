@@ -103,3 +103,28 @@ def test_v7_a_new_package_is_locked_and_scripts_run_only_offline(project):
     assert [(one.name, one.before, one.after) for one in update.changes] == [("seven", "", "1.0.0")]
     assert [edit.path for edit in update.edits] == ["package-lock.json"]
     assert outcomes(package.measure(change)) == {"seven.test.js": "passed"}
+
+
+def test_the_repository_s_other_packages_are_the_tree_s_own(project):
+    package = project(
+        {
+            "package.json": manifest(
+                "root",
+                workspaces=["built"],
+                scripts={"test": "node --test"},
+                dependencies={"plain": "file:./plain"},
+            ),
+            "plain/package.json": manifest("plain"),
+            "plain/index.js": "module.exports = 1;",
+            "built/package.json": manifest("built", main="dist.js", scripts={"prepare": "cp src.js dist.js"}),
+            "built/src.js": "module.exports = 1;",
+            "a.test.js": """
+                for (const name of ["plain", "built"])
+                  require("node:test")(name, () => require("node:assert").equal(require(name), 2));
+            """,
+        },
+        # Copies the folder, as pnpm and Yarn do.
+        install="npm install --install-links",
+    )
+    result = package.measure(dict.fromkeys(("plain/index.js", "built/src.js"), "module.exports = 2;"))
+    assert outcomes(result) == {"a.test.js::plain": "passed", "a.test.js::built": "passed"}

@@ -17,6 +17,11 @@ def test_a_make_project_runs_even_with_a_folder_named_like_its_target(project):
     assert list(outcomes(made.measure()).values()) == ["passed"]
     result = made.measure({"add.h": "#define ADD(a, b) (a - b)\n"})
     assert (list(outcomes(result).values()), result.per_test) == (["failed"], False)
+    only_compiles = {
+        "Makefile": "test: a.c\n\tcc -o test a.c\n",
+        "a.c": "int main(void) { return 3; }\n",
+    }
+    assert project(only_compiles).measure().exit_code == 3
 
 
 def test_a_command_is_read_from_its_tap_or_its_junit_xml(project):

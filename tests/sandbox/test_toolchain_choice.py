@@ -1,6 +1,7 @@
 """What is detected for Node, Go, Rust and Make, and what a change may ask them to download."""
 
 import json
+import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -69,7 +70,7 @@ def test_a_mixed_repository_gets_its_main_language(detect, files, command):
         ("npx mocha", "node", "exit_code"),
         ('npx mocha -R xunit -O output="$FORGEAI_JUNIT"', "node", "junit"),
         ("pytest", "python", "pytest"),
-        ("make test", "go", "exit_code"),
+        ("make test", "python", "exit_code"),
     ],
 )
 def test_a_configured_command_chooses_its_toolchain(detect, command, toolchain, report):
@@ -138,6 +139,87 @@ def test_a_runner_is_read_only_when_its_exit_code_is_the_script_s(script, runner
 @given(st.text("0189.x*^~<>=|- v"))
 def test_no_range_crashes_the_reading_of_engines(text):
     assert set(as_specifiers(text)) <= set("0123456789.*<>=|, ")
+
+
+APP = {"calc.py": "", "tests/test_calc.py": ""}
+WRAPS_PYTEST = {"Makefile": "test:\n\tpython3 -m pytest\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "toolchain"),
+    [
+        (APP | package() | {"requirements.txt": "", "a.test.js": ""}, "", "python"),
+        (
+            PYTHON | WRAPS_PYTEST | {"package.json": '{"devDependencies": {"prettier": "3"}}'},
+            "make test",
+            "python",
+        ),
+        (APP | WRAPS_PYTEST, "make test", "python"),
+        (WRAPS_PYTEST | {"a.c": ""}, "", "python"),
+        (PYTHON | GO | {"Makefile": "test:\n\tgo test ./...\n"}, "make test", "go"),
+        ({"Makefile": "# no python here\ntest:\n"}, "", "make"),
+    ],
+    ids=range(6),
+)
+def test_python_s_tests_get_python_s_environment(detect, files, command, toolchain):
+    recipe = detect(files, test_command=command)
+    assert recipe.toolchain == toolchain
+    assert toolchain != "python" or recipe.python.pytest
+
+
+def test_tests_in_another_language_earn_a_note(detect):
+    files = PYTHON | package() | {"web/a.test.js": ""}
+    assert "web/a.test.js. To run them, add a sub-project" in detect(files).details["note"]
+    assert "tests/test_a.py" in detect(files, test_command="npm test").details["note"]
+    assert "note" not in detect(files, test_command="pytest && npm test").details
+    assert "note" not in detect(PYTHON | {"node_modules/a/a.test.js": ""}).details
+
+
+@pytest.mark.parametrize(
+    ("makefile", "added"),
+    [
+        ("test: a.c\n\tcc -o test a.c\n", True),
+        ("test: a.c\n\t$(CC) $^ -o $@\nrun: test\n\t./test\n", True),
+        ("test: test.o a.o\n", True),
+        ("test: a.c\n\tcc -o test a.c\n\t@./test data\n", False),
+        ("test: a.c\n\tcc -o $@ a.c && ./$@\n", False),
+    ],
+)
+def test_a_program_that_make_only_compiles_is_run(detect, makefile, added):
+    assert ("./test" in detect({"Makefile": makefile}).test_command) == added
+
+
+@pytest.mark.parametrize(
+    ("prepare", "printed"),
+    [
+        ("husky && printf built", "built"),
+        ("printf built; husky install 2>&1 || true", "built"),
+        ("if [ -d .git ]; then husky; fi && printf built", "built"),
+        ("""node -e "require('husky'); a && b" && printf built""", "built"),
+        ("cd .. && husky install", ""),
+    ],
+)
+def test_only_the_hooks_are_left_out_of_a_build(detect, prepare, printed):
+    build = detect(package(scripts={"test": "jest", "prepare": prepare})).details["build"]
+    assert subprocess.check_output(["/bin/sh", "-c", build], text=True) == printed
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        package(workspaces=["p/*", "!p/c"]),
+        package() | {"pnpm-workspace.yaml": "packages:\n  - 'p/*'\n  - '!**/c'\n"},
+    ],
+)
+def test_members_are_built_after_what_they_depend_on(detect, root):
+    members = {
+        f"p/{name}/package.json": json.dumps(
+            {"name": name, "scripts": {"prepare": f"build-{name}"}, "dependencies": needs}
+        )
+        for name, needs in {"a": {"b": "*"}, "b": {}, "c": {}, "a/fixture": {}}.items()
+    }
+    build = detect(root | members).details["build"]
+    assert [word for word in build.split() if word.startswith("build-")] == ["build-b;", "build-a;"]
 
 
 def test_cargo_s_settings_count_as_test_config():

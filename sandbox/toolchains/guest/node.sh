@@ -14,6 +14,10 @@ get_manager() {
   fi
 }
 
+link_folders() {
+  node "$FORGEAI_KIT/node_links.cjs"
+}
+
 record_versions() {
   node "$FORGEAI_KIT/node_versions.cjs" > "$FORGEAI_ENV/versions"
 }
@@ -38,7 +42,7 @@ build_for_change() {
     pnpm) pnpm rebuild --recursive ;;
     berry) YARN_ENABLE_NETWORK=false yarn rebuild ;;
     *) npm rebuild --offline ;;
-  esac && record_versions
+  esac && link_folders && record_versions
 }
 
 # Runs a test runner that writes results.json. Its paths are absolute, so the report starts with ours.
