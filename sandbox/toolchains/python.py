@@ -108,8 +108,8 @@ class PythonToolchain:
         )
         request = recipe.python.model_dump() | {"network": network, "configured": recipe.install_configured}
         if network:
-            # So that another test command needs no other install.
-            request |= {"unittest_start": "", "pytest": recipe.python.pytest or not recipe.install_configured}
+            known = recipe.python.pytest or recipe.install_configured or as_runner(recipe.test_command)
+            request |= {"unittest_start": "", "offer_pytest": not known}
         kit = _guest("python_install.py", *_INSTALL_KIT) | {"request.json": json.dumps(request).encode()}
         return Plan(tuple(steps), kit, _FOR_INSTALLS | ({} if network else _OFFLINE))
 

@@ -1,5 +1,8 @@
 """Packages are built from each tree, and their dependencies are found."""
 
+from contextlib import closing
+
+import docker
 import pytest
 
 from sandbox import Ending, InstallError
@@ -88,11 +91,12 @@ def test_v8_a_copy_from_setup_py_install_is_not_tested_either(project):
     assert result.output == "edit\n"
 
 
-def test_v8_a_copy_in_a_venv_of_the_commands_own_is_refused(project):
+@pytest.mark.parametrize("venv", ["tools/.venv", "$HOME/venv"])
+def test_v8_a_copy_in_a_venv_of_the_commands_own_is_refused(project, venv):
     files = {"pyproject.toml": '[project]\nname = "a"\nversion = "1"', "a.py": ""}
-    install = "python -m venv --without-pip .venv && pip --python .venv/bin/python install ."
+    install = f"python -m venv --without-pip {venv} && pip --python {venv}/bin/python install ."
     with pytest.raises(InstallError, match="pip install -e"):
-        project(files, install=install, test=".venv/bin/python -c 'import a'").installs()
+        project(files, install=install, test=f"{venv}/bin/python -c 'import a'").installs()
 
 
 def test_an_application_that_cannot_be_built_gets_its_dependencies_and_local_packages(project):
@@ -131,3 +135,49 @@ def test_without_network_the_images_own_packages_serve(
         result.output
     )
     assert any("could not be built" in note for note in result.notes)
+
+
+UNITTEST = {
+    "requirements.txt": "",
+    "test.sh": "python3 -m unittest",
+    "test_a.py": "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass",
+}
+
+
+@pytest.mark.parametrize("test", ["python3 -m unittest", "sh test.sh"])
+def test_a_command_that_needs_no_pytest_needs_no_index(project, test):
+    files = UNITTEST | {"requirements.txt": None}
+    # PIP_PRE leaves the install to pip.
+    no_index = {"PIP_NO_INDEX": "1", "PIP_PRE": "1"}
+    result = project(files | {"setup.cfg": ""}, test=test, environment=no_index).measure()
+    assert result.exit_code == 0 and "Ran 1 test" in result.output
+    assert any("pytest could not" in note for note in result.notes) == (test == "sh test.sh")
+
+
+@pytest.fixture
+def image_without_pip(installation):
+    """It has a package of its own, too."""
+    script = (
+        "cd /usr/lib/python3/dist-packages && rm -rf ./* ../../python3.*/ensurepip /usr/bin/pip* && "
+        "mkdir other-1.egg-info && ! python3 -m pip"
+    )
+    with closing(docker.from_env()) as client:
+        container = client.containers.run(
+            installation.image, ["sh", "-c", script], detach=True, network_mode="none"
+        )
+        try:
+            assert container.wait()["StatusCode"] == 0
+            image = container.commit(f"forgeai-{installation.installation}")
+        finally:
+            container.remove()
+        yield image.tags[0]
+        client.images.remove(image.id)
+
+
+def test_v7_an_image_without_pip_serves_the_base_and_a_change(
+    installation, image_without_pip, open_sandbox, tmp_path
+):
+    sandbox = open_sandbox(installation, image=image_without_pip)
+    project = Project(sandbox, tmp_path, UNITTEST, test="sh test.sh")
+    result = project.measure({"requirements.txt": "six", "test.sh": "python3 -c 'import pytest, six'"})
+    assert result.exit_code == 0, result.output

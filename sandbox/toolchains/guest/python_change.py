@@ -22,6 +22,7 @@ from python_locks import PYPI, pins, read_toml, without_mirror  # type: ignore[i
 from python_tools import (  # type: ignore[import-not-found]
     ENV,
     KIT,
+    NO_PIP,
     REQUEST,
     VENV,
     find_uv,
@@ -35,7 +36,10 @@ from python_tools import (  # type: ignore[import-not-found]
     warm_pytest,
 )
 
-Requirement = import_module("pip._vendor.packaging.requirements").Requirement
+try:
+    Requirement = import_module("pip._vendor.packaging.requirements").Requirement
+except ModuleNotFoundError:
+    give_up(NO_PIP)
 PARENT = Path(os.environ["FORGEAI_PARENT"])
 WHEELS = ENV / "wheels"
 NO_PROGRAMS = str(KIT / "python_no_programs.py")

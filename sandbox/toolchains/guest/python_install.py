@@ -46,6 +46,8 @@ from python_tools import (  # type: ignore[import-not-found]
     warm_pytest,
 )
 
+OWN_PIP = ENV / "pip"
+
 
 def choose_uv() -> str | None:
     if not REQUEST["network"]:
@@ -70,6 +72,8 @@ def make_venv(folder: Path) -> None:
     """It sees the image's packages, pip among them, even where those are in a venv of their own."""
     venv.create(folder, symlinks=True)
     lines = [f"import site; site.addsitedir({path!r})\n" for path in json.loads(IMAGE_SITES.read_text())]
+    # Relative, because a change's download finds this environment at another path.
+    lines.append(f"{os.path.relpath(OWN_PIP, site_of(folder))}\n")
     (site_of(folder) / "zz-forgeai-image.pth").write_text("".join(lines))
 
 
@@ -86,6 +90,9 @@ def create() -> None:
     make_venv(VENV)
     if not importlib.util.find_spec("pip") and importlib.util.find_spec("ensurepip"):
         subprocess.call([str(VENV / "bin" / "python"), "-I", "-m", "ensurepip"])
+    if not importlib.util.find_spec("pip") and not can_import(VENV, "pip") and (uv := choose_uv()):
+        # A change's dependencies need it. The base may not, so a failure is left to whatever does.
+        subprocess.call([uv, "pip", "install", "--no-config", "--target", str(OWN_PIP), "pip"])
     add_command("pip", "pip")
     add_command("pip3", "pip")
     if tools := sorted({name for name in REQUEST["tools"] if not shutil.which(name) and REQUEST["network"]}):
@@ -192,6 +199,15 @@ def install_detected(wheel: Path | None) -> None:
         install_wanted(wanted)
 
 
+def offer_pytest() -> None:
+    """For a script that may call it. Nothing shows that it does, so the install does not depend on it."""
+    locked = pins(read_toml(Path(REQUEST["lock"]))) if REQUEST["lock"] else []
+    try:
+        pip_install(VENV, "-c", listing(locked), "pytest")
+    except (subprocess.CalledProcessError, SystemExit):
+        tell("note", "pytest could not be installed. If the tests need it, list it as a test dependency.")
+
+
 def local_folder(dist_info: Path) -> str | None:
     """The repository's folder that a distribution was installed from, if any."""
     origin = json.loads(metadata.PathDistribution(dist_info).read_text("direct_url.json") or "{}")
@@ -229,8 +245,10 @@ def name_of(file: Path) -> str:
 
 def refuse_copies_elsewhere() -> None:
     """Only our own venv gets each tree's build, so a copy in another would hide every change."""
-    for dist_info in PROJECT.glob("*/lib/python*/site-packages/*.dist-info"):
-        if local_folder(dist_info) and '"editable"' not in (dist_info / "direct_url.json").read_text():
+    origins = "site-packages/*.dist-info/direct_url.json"
+    for origin in [*ROOT.rglob(origins), *Path.home().rglob(origins)]:
+        cached = Path.home() / ".cache" in origin.parents
+        if not cached and local_folder(origin.parent) and '"editable"' not in origin.read_text():
             give_up(
                 "The install command copies the project into a venv of its own, where tests would never see "
                 "a change. Use `pip install -e`, or install into the venv that is already active."
@@ -266,6 +284,8 @@ def complete() -> None:
         install_detected(wheel)
     elif REQUEST["pytest"] and not can_import(VENV, "pytest"):
         pip_install(VENV, "pytest")
+    if REQUEST.get("offer_pytest") and not can_import(VENV, "pytest"):
+        offer_pytest()
 
     site = site_of(VENV)
     for dist_info in sorted(site.glob("*.dist-info")):

@@ -26,6 +26,7 @@ ENV = Path(os.environ["FORGEAI_ENV"])
 VENV = ENV / "venv"
 IMAGE_SITES = ENV / "image-sites.json"
 REQUEST = json.loads((KIT / "request.json").read_text())
+NO_PIP = "The sandbox image has no pip. Add python3-pip to it, or unset FORGEAI_SANDBOX_IMAGE."
 _BARE_IMAGE = {"pip", "setuptools", "wheel", "uv", "packaging", "mercurial"}
 _ONLY_PIP_READS = ("PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_CONSTRAINT", "PIP_CONFIG_FILE", "PIP_PRE")
 
@@ -103,12 +104,12 @@ def find_uv(versions: str = "") -> str | None:
 
 
 def uv_sees_what_pip_sees() -> bool:
-    """It reads none of pip's settings, and would download again what the image has."""
+    """It reads none of pip's settings, and downloads again what the image has, which only pip can avoid."""
     sites = map(Path, json.loads(IMAGE_SITES.read_text()))
     packages = {name_in(found.name.partition("-")[0]) for site in sites for found in site.glob("*.*-info")}
     own_index = "PIP_INDEX_URL" in os.environ and "UV_DEFAULT_INDEX" not in os.environ
     configured = own_index or Path("/etc/pip.conf").exists() or any(map(os.environ.get, _ONLY_PIP_READS))
-    return packages <= _BARE_IMAGE and not configured
+    return (packages <= _BARE_IMAGE or "pip" not in packages) and not configured
 
 
 def unversioned() -> dict[str, str]:
@@ -132,7 +133,7 @@ def install(
             return
         print("uv could not install that. Trying pip, which is less strict.", flush=True)
     if not can_import(folder, "pip") and subprocess.call([python, "-I", "-m", "ensurepip"]):
-        give_up("The sandbox image has no pip. Add python3-pip to it, or unset FORGEAI_SANDBOX_IMAGE.")
+        give_up(NO_PIP)
     options = ["--progress-bar=off", *(["--ignore-installed"] if over_image else [])]
     subprocess.run([python, "-I", "-m", "pip", "install", *options, *arguments], env=variables, check=True)
 
