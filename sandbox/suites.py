@@ -35,6 +35,8 @@ class Reader:
         else:
             report = Report({}, problem="The tests did not start.", per_test=recipe.per_test)
         notes = list(report.notes)
+        if note := recipe.details.get("note"):
+            notes.append(note)
         if done.ending is Ending.BUILD_FAILED:
             notes.append("The project could not be built from this tree, so no test ran.")
         if selectors and not recipe.takes_selectors:

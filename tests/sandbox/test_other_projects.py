@@ -12,11 +12,13 @@ def test_a_make_project_runs_even_with_a_folder_named_like_its_target(project):
         "Makefile": "test:\n\tcc -o sums test/sums.c && ./sums\n",
         "test/sums.c": '#include "../add.h"\nint main(void) { return ADD(2, 2) != 4; }\n',
         "add.h": "#define ADD(a, b) (a + b)\n",
+        "web/a.test.js": "",
     }
     made = project(files)
     assert list(outcomes(made.measure()).values()) == ["passed"]
     result = made.measure({"add.h": "#define ADD(a, b) (a - b)\n"})
     assert (list(outcomes(result).values()), result.per_test) == (["failed"], False)
+    assert any("web/a.test.js" in note and "sub-project" in note for note in result.notes)
     only_compiles = {
         "Makefile": "test: a.c\n\tcc -o test a.c\n",
         "a.c": "int main(void) { return 3; }\n",
