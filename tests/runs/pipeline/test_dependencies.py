@@ -1,24 +1,36 @@
-from sandbox import ProjectSandbox
+from sandbox import InstallError, ProjectSandbox
 from sandbox.results import DependencyUpdate
 from sandbox.workspace import FileEdit
-from tests.support.calculator import FILES, FINISH, script
+from tests.support.calculator import CODE, FILES, FINISH, script
 from tests.support.model_server import call, calls
 
 USES_SIX = "import six\n\n\ndef test_six():\n    assert six.__version__ == '1.16.0'\n"
+PYPROJECT = "[dependency-groups]\ntest = [{}]\n"
 
 
-def test_v7_a_new_dependency_is_installed_and_flagged_with_its_versions(workshop):
-    files = {**FILES, "requirements.txt": "six==1.15.0\n"}
-    upgrade = call("write_file", path="requirements.txt", content="six==1.16.0\n")
-    add_test = call("write_file", path="test_six.py", content=USES_SIX)
+def test_v7_a_new_dependency_is_installed_and_flagged_even_beside_new_test_settings(workshop):
+    manifest = PYPROJECT.format("'six==1.16.0'") + "[tool.pytest.ini_options]\nmarkers = ['slow']\n"
+    edits = {"pyproject.toml": manifest, "calc.py": f"import six\n{CODE}", "test_six.py": USES_SIX}
+    coder = [calls(*(call("write_file", path=path, content=text) for path, text in edits.items())), FINISH]
 
-    workshop.start(script([calls(upgrade, add_test), FINISH]), files=files)
+    workshop.start(script(coder), files={**FILES, "pyproject.toml": PYPROJECT.format("")})
 
     evidence = workshop.evidence()
-    assert evidence.verdict == "proven"
+    assert (evidence.verdict, evidence.tests.newly_failing) == ("passing", ()), evidence
     assert [(flag.kind, flag.detail) for flag in evidence.flags] == [
-        ("dependencies_changed", "six: 1.15.0 before, 1.16.0 after")
+        ("dependencies_changed", "six: absent before, 1.16.0 after"),
+        ("test_config_changed", "Changed: pyproject.toml."),
     ]
+
+
+def test_v7_a_download_that_fails_once_does_not_lose_the_flag(workshop, monkeypatch):
+    def fail(*_):
+        raise InstallError("The index did not answer.", "")
+
+    monkeypatch.setattr(ProjectSandbox, "update_dependencies", fail)
+    coder = [call("write_file", path="deps", content="more"), FINISH]
+    workshop.start(script(coder), files={"deps": ""}, project={"test_command": "true"})
+    assert [flag.kind for flag in workshop.evidence().flags] == ["dependencies_changed"]
 
 
 def test_v7_an_updated_lock_file_joins_the_diff_but_only_through_the_policy(workshop, monkeypatch):
