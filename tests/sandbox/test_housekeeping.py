@@ -79,6 +79,8 @@ def test_the_reaper_removes_what_a_dead_worker_left_and_nothing_else(
     sandbox = open_sandbox(installation, worker="me")
     sandbox.reap([])
     assert owners(api, name) == {"dead"}, "a worker that has only just started is not on the list yet"
+    # Docker dates containers in whole seconds, and with no allowance one could seem older than its worker.
+    time.sleep(1.5)
 
     leave_one_of_each(api, replace(installation, installation=other, worker="dead"))
     for worker in ("live", "me", ""):
