@@ -102,12 +102,17 @@ def test_tests_that_pytest_would_miss_are_found(detect, files, command):
     assert detect(files).test_command == command
 
 
-def test_the_test_command_does_not_decide_what_is_installed(detect):
+def test_the_test_command_decides_only_whether_pytest_is_installed(detect):
     commands = ("", "uv run pytest -q", "python -W error -m unittest", "python check.py")
     recipes = [detect({"test_a.py": CASE}, test_command=command) for command in commands]
     assert [recipe.per_test for recipe in recipes] == [True, True, True, False]
-    first, *others = (toolchain_for(recipe).install_plan(recipe, network=True) for recipe in recipes)
-    assert others == [first] * 3
+    plans = [toolchain_for(recipe).install_plan(recipe, network=True) for recipe in recipes]
+    requests = [json.loads(plan.files["request.json"]) for plan in plans]
+    wanted = [(request.pop("pytest"), request.pop("offer_pytest")) for request in requests]
+
+    assert plans[0] == plans[1]
+    assert wanted == [(True, False), (True, False), (False, False), (False, True)]
+    assert requests == [requests[0]] * 4
 
 
 @pytest.mark.parametrize(
