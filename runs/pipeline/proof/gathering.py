@@ -6,6 +6,7 @@ from runs.core.evidence import ChangedPathSummary, Comparison, Evidence, Flag, t
 from runs.core.states import FlagKind, Verdict
 from runs.options import current_options
 from runs.pipeline.context import RunContext
+from runs.pipeline.projects import reach_of
 from runs.pipeline.proof.project_proof import ProjectProof, prove_project
 from runs.pipeline.proof.trees import trees_to_measure
 from runs.pipeline.proof.wording import named, not_fetched
@@ -20,7 +21,7 @@ NO_PROJECT = "The change touches no project, so no test ran."
 
 def gather_evidence(context: RunContext, tree: str, known_flags: Sequence[Flag] = ()) -> Evidence:
     changes = context.store.changes(context.base_tree, tree)
-    reach = context.reach(tree)
+    reach = reach_of([change.path for change in changes], context.projects)
     recipes = [project.recipe for project in reach.touched]
     trees = trees_to_measure(context.store, context.base_tree, tree, changes, recipes)
     proofs = {project.name: prove_project(context.measurer(project), trees) for project in reach.touched}
