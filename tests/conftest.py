@@ -6,6 +6,7 @@ from django.db import connection
 from django.test import TransactionTestCase
 
 from runs.audit.triggers import drop_triggers, install_triggers
+from tests.support.servers import PostgresServer, RedisServer
 
 # What is not listed needs no sandbox image, as a rule, so it runs first, while a fresh machine builds one.
 # Then come the slowest files, and the quickest last, so that all processes end at about the same time.
@@ -50,3 +51,16 @@ def emptiable_audit_log():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TransactionTestCase, "_fixture_teardown", empty_tables)
         yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared: make a database of your own in it. A test that stops the server starts its own."""
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server():
+    with RedisServer() as server:
+        yield server

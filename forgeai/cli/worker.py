@@ -16,9 +16,9 @@ def work(lifeline_fd: int | None) -> int:
     start_django()
     require_migrated()
 
-    from forgeai.notices.outbox import send_notices
+    from forgeai.chores import SHARED_CHORES, WORKER_CHORES
     from runs.pipeline.worker import run_worker
 
     # Celery's remedy is an option that this command does not have.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    return run_worker([(send_notices, 3)])
+    return run_worker([*WORKER_CHORES, *SHARED_CHORES])

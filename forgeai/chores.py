@@ -1,0 +1,14 @@
+"""Work that recurs, with the seconds between rounds. Each chore is safe to run twice at once."""
+
+from collections.abc import Callable
+
+from forgeai.notices.outbox import send_notices
+
+Chore = tuple[Callable[[], None], float]
+
+# These need a key, a token or the worker's own disk.
+WORKER_CHORES: list[Chore] = [
+    (send_notices, 3),
+]
+# These need the database alone.
+SHARED_CHORES: list[Chore] = []
