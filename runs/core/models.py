@@ -418,6 +418,19 @@ class Worker(models.Model):
         return self.name
 
 
+class Scheduler(models.Model):
+    """A `forgeai scheduler`. It advances no run, so it is kept apart from the workers."""
+
+    name = models.CharField(max_length=200, unique=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    seen_at = models.DateTimeField(default=timezone.now)
+    # A digest of where its messages go. Only workers that listen there leave the sweep to it.
+    queue = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Installation(models.Model):
     """One row. Its key labels this installation's containers and volumes on a shared daemon."""
 
