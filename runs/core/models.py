@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from runs.budgets.models import Budget
 from runs.budgets.prices import SCRIPTED_PROVIDER
+from runs.core.request_ids import current_request_id
 from runs.core.states import FlagKind, State, Verdict
 from runs.repos.models import Repository
 
@@ -51,6 +52,10 @@ class Run(models.Model):
 
     lease = models.CharField(max_length=32, blank=True)
     lease_expires_at = models.DateTimeField(null=True)
+    # The worker that took the latest lease.
+    held_by = models.CharField(max_length=200, blank=True, default="", db_default="")
+    # The request that last set the run going.
+    request_id = models.CharField(max_length=64, blank=True, default=current_request_id, db_default="")
     woken_at = models.DateTimeField(default=timezone.now)
     # Both count from when the run last made progress.
     outages = models.IntegerField(default=0)
@@ -77,6 +82,7 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["repository", "state", "id"], name="runs_by_repository_and_state"),
             models.Index(fields=["owner", "state", "id"], name="runs_by_owner_and_state"),
+            models.Index(fields=["state_since"], name="runs_by_last_move"),
         ]
 
     def __str__(self) -> str:
@@ -392,6 +398,7 @@ class Job(models.Model):
     question = models.JSONField(default=dict)
     status = models.CharField(max_length=16, choices=Status.choices, default=Status.WAITING)
     answer = models.JSONField(default=dict)
+    request_id = models.CharField(max_length=64, blank=True, default=current_request_id, db_default="")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -413,6 +420,13 @@ class Worker(models.Model):
     sandbox_driver = models.CharField(max_length=16)
     # A fault and its remedy, or empty.
     sandbox_problem = models.TextField(blank=True)
+    # Why it refused the latest edit of the configuration file, or empty.
+    config_problem = models.TextField(blank=True, default="", db_default="")
+    version = models.CharField(max_length=64, blank=True, default="", db_default="")
+    started_at = models.DateTimeField(null=True)
+    threads = models.IntegerField(default=0, db_default=0)
+    sandbox_slots = models.IntegerField(default=0, db_default=0)
+    sandbox_slots_in_use = models.IntegerField(default=0, db_default=0)
 
     def __str__(self) -> str:
         return self.name
