@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 
 from forgeai.access_variables import AccessVariables
 from forgeai.audit_variables import AuditVariables
+from forgeai.configuration.errors import ConfigError as ConfigError
+from forgeai.configuration.secret_files import SUFFIX, read_secret
 from forgeai.model_variables import ModelVariables
 from forgeai.notice_variables import CHANNEL_VARIABLES, NoticeVariables
 from forgeai.sandbox_variables import SERVER_VARIABLES, SandboxVariables
@@ -37,7 +39,8 @@ class WorkerOnlyVariables(tuple[str, ...]):
     """Lists the fixed names. `in` also knows those that an admin makes up, and a cloud's many."""
 
     def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or bool(WORKER_ONLY_FAMILIES.fullmatch(str(name)))
+        name = str(name).removesuffix(SUFFIX)
+        return super().__contains__(name) or bool(WORKER_ONLY_FAMILIES.fullmatch(name))
 
 
 # What the web process must never hold.
@@ -50,10 +53,6 @@ MIN_SECRET_KEY_CHARS = 32
 # As a registered secret, "postgres" would be blanked out of every file. In a URL it is redacted anyway.
 PLAIN_WORD = r"[A-Za-z][a-z]{0,11}"
 HOST_NAME = r"(\[[0-9a-fA-F:]+\]|[A-Za-z0-9.-]+)"
-
-
-class ConfigError(UserError):
-    """Names each bad key. Never repeats a value, which may hold a password."""
 
 
 def default_data_dir() -> Path:
@@ -183,6 +182,11 @@ def load_config(environment: Mapping[str, str] = os.environ) -> Config:
     given = {name: value.strip() for name, value in environment.items() if value.strip()}
     if "FORGEAI_CONFIG" in given:
         raise ConfigError("FORGEAI_CONFIG: this version reads only environment variables. Unset it.")
+    for name in [name for name in given if name.endswith(SUFFIX) and is_secret(name.removesuffix(SUFFIX))]:
+        if (variable := name.removesuffix(SUFFIX)) in given:
+            raise ConfigError(f"{variable} and {name} are both set. Unset one.")
+        if secret := read_secret(variable, Path(given.pop(name)), name):
+            given[variable] = secret
     variables = read_variables(given)
     try:
         endpoints, accounts = variables.capped(endpoints_from(given)), accounts_from(given)
@@ -201,6 +205,13 @@ def load_config(environment: Mapping[str, str] = os.environ) -> Config:
             "production. Unset it and use Docker."
         )
     return config
+
+
+def is_secret(variable: str) -> bool:
+    if field := Variables.model_fields.get(variable.removeprefix(PREFIX).lower()):
+        return variable.startswith(PREFIX) and bool(re.search("SecretStr|Server", str(field.annotation)))
+    tokens = (*KEY_VARIABLES, *CLOUD_KEY_VARIABLES, "FORGEAI_GITHUB_TOKEN", "FORGEAI_FORGEJO_TOKEN")
+    return variable in tokens or bool(NAMED_SERVER.fullmatch(variable) and variable.endswith("_KEY"))
 
 
 def read_variables(given: Mapping[str, str]) -> Variables:
