@@ -1,11 +1,14 @@
 import gc
+from dataclasses import replace
 
 import pytest
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.test import TransactionTestCase
 
 from runs.audit.triggers import drop_triggers, install_triggers
+from runs.core.queue import celery_app
 from tests.support.servers import PostgresServer, RedisServer
 
 # What is not listed needs no sandbox image, as a rule, so it runs first, while a fresh machine builds one.
@@ -58,6 +61,19 @@ def postgres():
     """Shared: make a database of your own in it. A test that stops the server starts its own."""
     with PostgresServer() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    """With FORGEAI_TEST_DATABASE=postgresql, each test process has a PostgreSQL and a Redis of its own."""
+    if connection.vendor == "sqlite":
+        yield
+        return
+    settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgres").port
+    with RedisServer() as broker:
+        settings.FORGEAI = replace(settings.FORGEAI, redis_url=broker.url)
+        celery_app.cache_clear()
+        yield
 
 
 @pytest.fixture

@@ -28,11 +28,21 @@ data_dir = Path(tempfile.mkdtemp(prefix="forgeai-tests-"))
 atexit.register(shutil.rmtree, data_dir, ignore_errors=True)
 os.environ["FORGEAI_DATA_DIR"] = str(data_dir)
 
+database = os.environ.get("FORGEAI_TEST_DATABASE") or "sqlite"
+if database not in ("sqlite", "postgresql"):
+    raise SystemExit(f"FORGEAI_TEST_DATABASE must be sqlite or postgresql, not {database!r}.")
+if database == "postgresql":
+    # tests/conftest.py starts the server, and puts its port in place of this one.
+    os.environ.update(FORGEAI_DATABASE_URL="postgresql://forgeai@127.0.0.1:1/postgres", FORGEAI_ENV="local")
+
 from forgeai.settings import *  # noqa: E402, F403
 from forgeai.settings import DATABASES  # noqa: E402
 
-# A file, not memory, so that threads contend for it as they do in use.
-DATABASES["default"]["TEST"] = {"NAME": data_dir / "tests.sqlite3"}
+if database == "postgresql":
+    del os.environ["FORGEAI_DATABASE_URL"], os.environ["FORGEAI_ENV"]
+else:
+    # A file, not memory, so that threads contend for it as they do in use.
+    DATABASES["default"]["TEST"] = {"NAME": data_dir / "tests.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each test client would first list all static files.
 WHITENOISE_AUTOREFRESH = True

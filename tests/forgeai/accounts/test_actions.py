@@ -35,6 +35,7 @@ def test_a_new_user_has_the_role_and_is_audited():
     assert PASSWORD not in everything_stored()
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("name", ["", "(worker)", "a b", "-x", "ada\n", "аda", "a" * 151, "a\0", "\udcff"])
 def test_a_bad_name_is_refused(name):
     with pytest.raises(UserError, match="user name"):
@@ -131,6 +132,7 @@ def test_a_spoilt_link_creates_nobody(client, spoil):
     assert not User.objects.filter(username="eve").exists()
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_of_racing_uses_of_a_link_one_wins():
     secret, start = actions.first_admin_link().rpartition("/")[2], threading.Barrier(4)

@@ -68,6 +68,7 @@ def test_strangers_are_limited_by_address(configure, client, db):
     assert statuses == [200, 429, 200]
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_racing_connections_share_one_count():
     def spend(_):

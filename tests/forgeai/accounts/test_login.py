@@ -38,6 +38,7 @@ def test_a_failure_is_audited_without_the_password():
     assert "wrong guess" not in str([*AuditEntry.objects.values(), *AccessAttempt.objects.values()])
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("name", ["(worker)", "a\0b", "x" * 5000, ""])
 def test_an_odd_name_fails_and_passes_for_nobody(name):
     assert log_in(name).status_code == 200
@@ -80,6 +81,7 @@ def test_a_reset_clears_a_lockout(names):
     assert log_in().status_code == 302
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_a_burst_gets_no_more_guesses(settings):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.ScryptPasswordHasher"]

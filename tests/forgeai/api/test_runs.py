@@ -31,6 +31,7 @@ def test_options_reach_the_run(api_as, repository):
     assert {name: run[name] for name in options} == options
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("change", "named"),
     [
@@ -69,6 +70,7 @@ def test_the_sample_run_says_that_it_is_scripted(api_as, local_source):
     assert (response.status_code, response.json()["scripted"]) == (201, True)
 
 
+@pytest.mark.postgresql
 def test_a_revision_shows_in_the_run_with_its_exact_patch(api_as, repository, cast):
     flag, patch = {"kind": "tests_weakened", "detail": "test_add is gone"}, b"+caf\xe9\r\n+\0"
     run = make_reviewable_run(repository, cast["owner"], "passing", [flag], diff=patch)

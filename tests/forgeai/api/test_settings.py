@@ -80,6 +80,7 @@ def test_a_bad_setting_is_422_and_changes_nothing(patch, repository, body, named
     assert named in response.json()["detail"]
 
 
+@pytest.mark.postgresql
 def test_fixtures_are_replaced_as_a_whole(api_as, keyed_repository):
     admin, route = api_as("admin"), f"/repos/{keyed_repository.pk}/fixtures"
     assert admin.send(route, {"paths": ["keys/a.pem"]}, "PUT").json()["fixtures"] == ["keys/a.pem"]

@@ -80,6 +80,7 @@ def test_a_story_with_a_changed_row_says_so(published, console_as):
     assert "does not match its signature" in story_in(admin.get("/audit", {"q": URL}))
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("query", "found"),
     [
@@ -100,6 +101,7 @@ def test_filters(published, api_as, query, found):
     assert [row["action"] for row in api_as("admin").get("/api/v1/audit", query).json()["items"]] == found
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("query", [{"since": "yesterday"}, {"run": "x"}, {"q": "a " * 13}, {"actor": "\0"}])
 def test_a_bad_filter_is_explained_and_keeps_the_form(cast, console_as, query):
     response = console_as("admin").get("/audit", {"action": "kept.here"} | query)

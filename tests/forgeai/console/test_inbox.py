@@ -38,6 +38,7 @@ def test_what_waits_for_me_is_what_only_i_or_my_role_can_move(console_as, review
     assert (f"<title>({len(theirs)}) Inbox" if theirs else "<title>Inbox") in response.text
 
 
+@pytest.mark.postgresql
 def test_filters_in_the_url_narrow_the_list_and_never_widen_it(console_as, repository, cast):
     hidden = cast["outsider"].grants.get().repository
     first = make_run(repository, cast["owner"], "completed", task="Round 100% of Prices")

@@ -86,6 +86,7 @@ def test_a_pending_comment_is_its_authors_alone_and_a_sent_one_is_fixed(made, co
     assert [mine.send(first, {"text": "Late"}, how).status_code for how in ("PATCH", "DELETE")] == [404, 404]
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("bad", [{"line": 31}, {"line": 0}, {"path": "b.py"}, {"text": " "}, {"text": "a\0"}])
 def test_a_comment_needs_a_line_of_the_diff_and_a_text(comment, bad):
     assert comment(**bad).status_code == 422 and not LineComment.objects.exists()

@@ -184,6 +184,7 @@ def test_more_files_and_comments_take_no_more_queries(reviser, console_as):
     assert len(counts) == 1
 
 
+@pytest.mark.postgresql
 def test_lines_that_git_calls_binary_are_not_passed_off_as_unchanged(reviser, read):
     made = reviser({"a.sh": b"\0\1\2", "b.js": "\ufeff// \0\nsafe()\n"})
     page = read(made.revise({"a.sh": "steal\n", "b.js": "\ufeff// \0\nsteal()\n"}))

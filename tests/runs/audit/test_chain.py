@@ -16,6 +16,8 @@ from runs.audit.triggers import drop_triggers, install_triggers
 from runs.audit.verification import verify
 from runs.core.actions.auditing import protect_audit_log
 
+pytestmark = pytest.mark.postgresql
+
 ANN = Actor("ann", address="192.0.2.1", via="console")
 NEW_KEY = "n" * 40
 

@@ -20,6 +20,8 @@ from runs.core.transitions import lock_run
 from runs.providers import Usage
 from tests.support.runs import make_connected_repository, make_run, make_user
 
+pytestmark = pytest.mark.postgresql
+
 MODEL = "anthropic:claude-sonnet-4-5"
 
 

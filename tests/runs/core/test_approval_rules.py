@@ -123,6 +123,7 @@ def test_the_inbox_asks_in_one_query(cast, run, django_assert_num_queries):
         assert list(Run.objects.filter(waits_for(cast.approver))) == [run]
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_p2_racing_approvals_and_double_clicks_publish_once(cast):
     set_rules(approvals_needed=2)
@@ -135,6 +136,7 @@ def test_p2_racing_approvals_and_double_clicks_publish_once(cast):
         assert AuditEntry.objects.filter(run_id=run.pk).count() == 2
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_p2_of_an_approval_and_racing_edits_one_wins(cast):
     for _ in range(4):

@@ -2,14 +2,16 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 
 from policy import UserError
 from runs.audit.actors import COMMAND_LINE
 from runs.audit.models import AuditEntry
 from runs.core import actions
 from runs.core.errors import ConflictError, ForbiddenError, NotFoundError
+from runs.core.events import add_event
 from runs.core.models import Approval, Worker
+from runs.core.transitions import lock_run
 from runs.core.typed_text import published_digests
 from tests.support.runs import make_reviewable_run, make_revision, make_run
 
@@ -110,6 +112,7 @@ def race(*attempts):
         return [state for state in threads.map(attempt, attempts) if state]
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_p2_racing_decisions_give_one_outcome_and_one_audit_row(cast):
     for _ in range(10):
@@ -126,6 +129,22 @@ def test_p2_racing_decisions_give_one_outcome_and_one_audit_row(cast):
         assert winners == [run.state]
         assert AuditEntry.objects.filter(run_id=run.pk).count() == 1
         assert run.revision.approvals.count() == (run.state == "publishing")
+
+
+@pytest.mark.postgresql
+@pytest.mark.django_db(transaction=True)
+def test_racing_writers_number_a_runs_events_without_gap_or_repeat(run):
+    before = run.events.count()
+
+    def write():
+        for _ in range(10):
+            with transaction.atomic():
+                add_event(lock_run(run.pk), "note", "a\0b", said="c\0d")
+        return run
+
+    race(*[write] * 4)
+
+    assert sorted(run.events.values_list("number", flat=True)) == list(range(1, before + 41))
 
 
 def test_p3_what_people_type_loses_the_workers_secrets_too_which_the_web_does_not_know(cast, run):

@@ -25,6 +25,7 @@ def test_a_viewer_or_an_outsider_starts_nothing(cast):
         start(cast, actor=cast.outsider)
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("options", "message"),
     [

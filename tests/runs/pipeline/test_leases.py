@@ -15,6 +15,8 @@ from tests.support.installation import wait_until
 from tests.support.model_server import call, calls, hang
 from tests.support.repositories import commit_files
 
+pytestmark = pytest.mark.postgresql
+
 LONG_AGO = timezone.now() - timedelta(hours=1)
 
 
