@@ -20,6 +20,7 @@ class Admission(NamedTuple):
 class AccessVariables(BaseModel):
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     writes_per_minute: int = Field(default=600, ge=0)
+    metrics_token: SecretStr = SecretStr("")
     oidc_client_id: str = ""
     oidc_client_secret: SecretStr = SecretStr("")
     oidc_name: str = Field(default="single sign-on", max_length=60)
@@ -39,6 +40,13 @@ class AccessVariables(BaseModel):
         if any(network.prefixlen == 0 for network in networks):
             raise ValueError("would let anybody choose their address; list only your own proxies")
         return networks
+
+    @field_validator("metrics_token")
+    @classmethod
+    def check_metrics_token(cls, token: SecretStr) -> SecretStr:
+        if not re.fullmatch(r"[!-~]{16,}", token.get_secret_value()):
+            raise ValueError("needs at least 16 ASCII characters, with no space; try `openssl rand -hex 32`")
+        return token
 
     @field_validator("oidc_admit", mode="before")
     @classmethod
@@ -65,4 +73,6 @@ class AccessVariables(BaseModel):
 
     @property
     def access_secrets(self) -> tuple[str, ...]:
-        return (self.oidc_client_secret.get_secret_value(),) if self.oidc_client_secret else ()
+        return tuple(
+            each.get_secret_value() for each in (self.oidc_client_secret, self.metrics_token) if each
+        )

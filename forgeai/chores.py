@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from forgeai.notices.outbox import send_notices
+from runs.metrics.totals import fold
 
 Chore = tuple[Callable[[], None], float]
 
@@ -11,4 +12,6 @@ WORKER_CHORES: list[Chore] = [
     (send_notices, 3),
 ]
 # These need the database alone.
-SHARED_CHORES: list[Chore] = []
+SHARED_CHORES: list[Chore] = [
+    (fold, 30),
+]

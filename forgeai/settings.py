@@ -84,6 +84,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "forgeai.accounts",
+    "runs.metrics",
     "runs.audit",
     "runs.budgets",
     "runs.repos",

@@ -26,7 +26,11 @@ ENROLMENT = {"account", "add-totp", "add-passkey", "logout"}
 
 
 def is_api(request: HttpRequest) -> bool:
-    return request.path_info.startswith("/api/")
+    """Whether a program is answered: in JSON, and by a token as well as a session."""
+    if request.path_info == "/activity":
+        by_token = request.headers.get("Authorization", "").lower().startswith("bearer ")
+        return by_token or request.headers.get("Accept", "").startswith("application/json")
+    return request.path_info.startswith("/api/") or request.path_info == "/status"
 
 
 def url_name(request: HttpRequest) -> str | None:

@@ -3,12 +3,14 @@
 Every function here runs in a transaction that already holds the run's row lock.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
 
 from django.db.models import F, Q, Sum
 
 from runs.budgets import caps
+from runs.budgets.counting import count_call
 from runs.budgets.models import Budget, Call, Cap
 from runs.budgets.monthly import MonthlyCap, Terms, months_after
 from runs.budgets.prices import worst_price
@@ -106,17 +108,21 @@ def within_monthly_cap(call: Call, wanted: int, cap: MonthlyCap, spend: Spend, t
 
 def settle(budget: Budget, call_id: int, usage: Usage, cost: Decimal | None, status: Call.Status) -> None:
     """Replaces the reservation, or the estimate that a sweep has made of it meanwhile."""
-    call = take_back(budget, call_id)
+    before = take_back(budget, call_id)
+    call = copy(before)
     call.status, call.cost_usd = status, None if cost is None else exact(cost)
     call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
     call.cache_read_tokens, call.cache_write_tokens = usage.cache_read_tokens, usage.cache_write_tokens
     call.save()
+    count_call(before, call)
     caps.charge(budget, usage, call.cost_usd)
 
 
 def release(budget: Budget, call_id: int) -> None:
     """For a call that the provider refused or never got."""
-    take_back(budget, call_id).delete()
+    call = take_back(budget, call_id)
+    count_call(call, None)
+    call.delete()
     budget.save(update_fields=["cost_usd", "tokens"])
 
 

@@ -5,6 +5,8 @@ from django.db.models import Max
 from policy import Redactor
 from policy.escapes import without_escapes
 from runs.core.models import Event, Run
+from runs.metrics import families
+from runs.metrics.recording import part, record
 from runs.options import current_options
 
 MAX_TEXT = 70_000
@@ -24,6 +26,16 @@ def add_event(run: Run, kind: Event.Kind, text: str, **data: Any) -> None:
         text=shorten(redactor.redact(safely_coloured(text, redactor)), MAX_TEXT),
         data=shorten_values(redactor.redact_value(data)),
     )
+    count_event(kind, data)
+
+
+def count_event(kind: Event.Kind, data: dict[str, Any]) -> None:
+    if kind == Event.Kind.STATE:
+        record(part(families.STATE_CHANGES, str(data.get("state"))))
+    elif kind == Event.Kind.TOOL:
+        record(part(families.TOOL_CALLS, str(data.get("tool")), "error" if data.get("is_error") else "ok"))
+    elif kind == Event.Kind.DENIED:
+        record(part(families.DENIALS, str(data.get("rule"))))
 
 
 def safely_coloured(text: str, redactor: Redactor) -> str:

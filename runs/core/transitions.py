@@ -11,7 +11,10 @@ from runs.core.errors import ConflictError
 from runs.core.events import add_event
 from runs.core.models import Approval, Event, Run
 from runs.core.queue import wake_worker_for_run
+from runs.core.request_ids import current_request_id
 from runs.core.states import ACTIVE, ENDED, WAITS, State, can_move
+from runs.metrics.families import STAGE_TIME
+from runs.metrics.recording import record, timing
 from runs.options import current_options
 
 
@@ -36,7 +39,10 @@ def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | Non
     if target == State.PUBLISHING and current not in WAITS and (lacking := shortfall(run)):
         raise ConflictError(lacking)
 
-    run.state, run.state_since = target, timezone.now()
+    now = timezone.now()
+    if current in ACTIVE and current != State.QUEUED:
+        record(*timing(STAGE_TIME, current.value, seconds=(now - run.state_since).total_seconds()))
+    run.state, run.state_since = target, now
     run.reason = current_options().redactor.redact(reason)
     run.left_state = current if target in WAITS else ""
     run.resume_at = resume_at
@@ -48,6 +54,7 @@ def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | Non
         run.lease, run.lease_expires_at = "", None
     elif not run.lease:
         run.woken_at = run.state_since
+        run.request_id = current_request_id() or run.request_id
         wake_worker_for_run(run.pk)
     if target in ENDED and run.revision_id:
         drop_waiting_amendment(run)

@@ -7,6 +7,7 @@ import structlog
 
 from policy import OutageError, UserError
 from runs.core.models import Job
+from runs.core.request_ids import caused_by
 from runs.forges import locate, open_forge
 from runs.options import current_options
 from runs.pipeline import services
@@ -23,13 +24,15 @@ def answer_job(job_id: int) -> None:
     if job is None or not jobs.filter(status=Job.Status.WAITING).update(status=Job.Status.TAKEN):
         return
     try:
-        status, answer = Job.Status.ANSWERED, ANSWERS[job.kind](**job.question)
+        with caused_by(job.request_id):
+            log.info("job", job=job.kind)
+            status, answer = Job.Status.ANSWERED, ANSWERS[job.kind](**job.question)
     except UserError as error:
         status, answer = Job.Status.REFUSED, {"message": str(error)}
     except OutageError as error:
         status, answer = Job.Status.UNAVAILABLE, {"message": str(error)}
     except Exception:
-        log.exception("a fault of our own", job=job.kind)
+        log.exception("a fault of our own", job=job.kind, request_id=job.request_id)
         status, answer = (
             Job.Status.UNAVAILABLE,
             {"message": "The worker hit a fault; its log has the details."},

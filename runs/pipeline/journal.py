@@ -16,6 +16,7 @@ from runs.budgets import caps
 from runs.budgets.models import Budget
 from runs.core.events import add_event
 from runs.core.models import Event, Run, Turn
+from runs.metrics.recording import count_denied_call
 from runs.pipeline import model_choice
 from runs.pipeline.context import RunContext
 from runs.pipeline.denials import record_denial
@@ -104,6 +105,7 @@ class DatabaseJournal:
         with self.context.writing() as run:
             if step.denial:
                 record_denial(run, text, step.denial, **about)
+                count_denied_call(tool)
             else:
                 result = step.content or step.lead
                 add_event(run, Event.Kind.TOOL, text, result=result, is_error=step.is_error, **about)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from datetime import timedelta
 from typing import TypeVar
 
@@ -177,7 +178,7 @@ class Measurer:
             finally:
                 connection.close()
 
-        return self.threads.submit(run)
+        return self.threads.submit(copy_context().run, run)
 
     def announce(self, run: Run, label: str, result: SuiteResult) -> None:
         label = titled(self.project.name, label)

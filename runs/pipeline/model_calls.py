@@ -11,6 +11,7 @@ from runs.budgets.caps import CapReachedError
 from runs.budgets.models import Call
 from runs.budgets.usage import models_of_run
 from runs.core.models import Event, Run
+from runs.metrics.recording import count_model_retry
 from runs.options import current_options
 from runs.pipeline import services, spending
 from runs.pipeline.context import RunContext
@@ -114,6 +115,8 @@ def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tu
 
     def paid(attempt: ModelRequest, send: Send) -> Reply:
         call = spending.reserve(context, role, model, input_tokens=size, wanted=wanted)
+        if attempts:
+            count_model_retry(split_model(model)[0])
         attempts.append(call)
         try:
             return send(replace(attempt, max_output_tokens=call.output_tokens))

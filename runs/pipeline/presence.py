@@ -7,10 +7,13 @@ from django.utils import timezone
 from runs.core.models import Worker
 from runs.core.typed_text import published_digests
 from runs.options import current_options
+from runs.options.status import config_status
+from runs.options.version import installed_version
 from runs.pipeline import services
 from runs.providers import split_model
 
 FORGET_AFTER = timedelta(days=1)
+STARTED_AT = timezone.now()
 
 
 def announce(name: str) -> None:
@@ -26,6 +29,10 @@ def announce(name: str) -> None:
             "local_repo_roots": [str(root) for root in options.local_repo_roots],
             "secret_digests": published_digests(options.secrets),
             "sandbox_driver": options.sandbox_driver,
+            "config_problem": options.redactor.redact("\n".join(config_status().notices)),
+            "version": installed_version(),
+            "started_at": STARTED_AT,
+            "threads": options.worker_threads,
         },
     )
     Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_AFTER).delete()

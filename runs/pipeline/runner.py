@@ -15,6 +15,7 @@ from runs.audit.actors import WORKER
 from runs.budgets.caps import CapReachedError
 from runs.core.amendments import waiting_amendment
 from runs.core.models import CommandRequest, Run
+from runs.core.request_ids import caused_by
 from runs.core.states import ACTIVE, State
 from runs.core.transitions import move
 from runs.pipeline import services
@@ -46,7 +47,8 @@ def advance_run(run_id: int) -> None:
     lease = None if keeper.closing else Lease.claim(run_id)
     if lease is None:
         return
-    with keeper.keeping(lease), structlog.contextvars.bound_contextvars(run=run_id):
+    request_id = Run.objects.values_list("request_id", flat=True).get(pk=run_id)
+    with keeper.keeping(lease), structlog.contextvars.bound_contextvars(run=run_id), caused_by(request_id):
         try:
             try:
                 run_stages(lease)
