@@ -65,6 +65,8 @@ class Agent:
     task: str
     # Apart from the budget's own cap, which pauses the run.
     max_turns: int | None = None
+    # The first steps of the last reply, where they were recorded before the work was interrupted.
+    finished_steps: Sequence[Step] = ()
 
     def run(self) -> dict[str, Any]:
         """Returns the arguments of the call that ended the stage."""
@@ -134,12 +136,12 @@ class Agent:
     def run_calls(self, reply: Reply) -> list[Step]:
         runnable = () if reply.stop == Stop.TOKEN_LIMIT else reply.calls[:MAX_CALLS_IN_A_TURN]
         tickets = {call.id: ticket_for(self.journal.entries, call.id) for call in runnable}
-        for call in runnable:
+        steps, self.finished_steps = list(self.finished_steps), ()
+        for call in runnable[len(steps) :]:
             self.toolbox.require_people(call, tickets[call.id])
         window = self.journal.context_window(self.toolbox.role.value)
         toolbox = replace(self.toolbox, read_chars=int(window * READ_SHARE) * BYTES_PER_TOKEN)
-        steps: list[Step] = []
-        for call in reply.calls:
+        for call in reply.calls[len(steps) :]:
             if refusal := self.reason_not_to_run(call, reply, steps):
                 step = Step(call, lead=refusal, is_error=True)
             else:
@@ -159,10 +161,6 @@ class Agent:
         failed = {step.call.name for step in earlier if step.is_error and not step.denial}
         if call.name in ("run_tests", "run_command") and failed.intersection(EDITS):
             return "Not run: an edit earlier in this turn failed. Send that edit again, with this call."
-        # An explorer can pause the run, and the turn then starts again, with its command.
-        ran = {step.call.name for step in earlier if not step.is_error}
-        if call.name == "explore" and "run_command" in ran:
-            return "Not run: explore cannot follow a command in one turn. Ask in your next turn."
         is_closing = call.name == CLOSING_TOOL[self.toolbox.role]
         if is_closing and failed:
             return "Not run: an earlier call in this turn failed. Read its answer, then end your stage."

@@ -285,6 +285,17 @@ class Turn(models.Model):
         return f"turn {self.number} of {self.conversation} in run {self.run_id}"
 
 
+class UnfinishedTurn(models.Model):
+    """The results of the coder's calls up to its last command, until the whole turn is answered."""
+
+    run = models.OneToOneField(Run, on_delete=models.CASCADE, related_name="+")
+    # JSON as text, like a turn's body.
+    steps = models.TextField()
+
+    def __str__(self) -> str:
+        return f"unfinished turn of run {self.run_id}"
+
+
 class ChangedFile(models.Model):
     """With the base commit, these rows rebuild the run's tree on any worker."""
 

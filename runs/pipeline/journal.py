@@ -17,7 +17,7 @@ from runs.budgets.models import Budget
 from runs.core.events import add_event
 from runs.core.models import Event, Run, Turn
 from runs.metrics.recording import count_denied_call
-from runs.pipeline import model_choice
+from runs.pipeline import model_choice, unfinished_turns
 from runs.pipeline.context import RunContext
 from runs.pipeline.denials import record_denial
 from runs.pipeline.model_calls import call_model, estimated_input
@@ -40,6 +40,10 @@ class DatabaseJournal:
         self.workspace = workspace
         rows = Turn.objects.filter(run=context.run, conversation=conversation).order_by("number")
         self.entries = [entry_of(row) for row in rows]
+        # Of the turn that is being answered.
+        self.steps: list[Step] = []
+        if role == Role.CODER and self.entries and isinstance(last := self.entries[-1].turn, Reply):
+            self.steps = unfinished_turns.load(context.run, last)
 
     def context_window(self, role: str) -> int:
         return model_choice.context_window(self.context.run, role)
@@ -111,6 +115,9 @@ class DatabaseJournal:
                 add_event(run, Event.Kind.TOOL, text, result=result, is_error=step.is_error, **about)
             for path, decision in step.refused:
                 record_denial(run, f"{tool} changed {path}", decision, **about)
+            self.steps.append(step)
+            if is_command(step):
+                unfinished_turns.save(run, self.steps, self.workspace.tree)
 
     def record_answer(self, answer: UserTurn, steps: Sequence[Step], outcome: dict[str, Any] | None) -> None:
         notes = Notes(keep="\n\n".join(step.keep for step in steps if step.keep))
@@ -118,10 +125,13 @@ class DatabaseJournal:
             entry = self.store(run, answer, notes, outcome)
             if edits := [edit for step in steps for edit in step.edits]:
                 save_edits(run, edits, self.workspace.tree)
+            if any(map(is_command, steps)):
+                unfinished_turns.forget(run)
             run.outages = run.lost_workers = 0
             run.save(update_fields=["outages", "lost_workers"])
             run.budget.steps += max(len(steps), 1)
             run.budget.save(update_fields=["steps"])
+        self.steps = []
         self.entries.append(entry)
 
     def store(
@@ -140,6 +150,10 @@ class DatabaseJournal:
             notes=notes.model_dump(exclude_defaults=True),
         )
         return entry_of(row)
+
+
+def is_command(step: Step) -> bool:
+    return step.call.name == "run_command" and not step.is_error
 
 
 def entry_of(row: Turn) -> Entry:

@@ -143,4 +143,4 @@ def work(
     explorer = partial(explore, context, role, workspace)
     bench = SandboxBench(context)
     toolbox = Toolbox(role, policy, workspace, context.redactor, bench, run.offers_commands, explorer)
-    return Agent(toolbox, journal, run.task).run()
+    return Agent(toolbox, journal, run.task, finished_steps=tuple(journal.steps)).run()

@@ -53,8 +53,8 @@ def test_nothing_runs_on_a_tree_that_lacks_a_failed_edit(turn):
     assert turn(denied, missing, TESTS)[-1] == "tested"
 
 
-def test_no_explorer_starts_after_a_command_that_a_pause_would_run_again(turn):
-    assert turn(COMMAND, EXPLORE)[1].startswith("Not run")
+def test_an_explorer_may_come_before_a_command_or_after_it(turn):
+    assert turn(COMMAND, EXPLORE)[1] == "explored"
     assert turn(TESTS, EXPLORE, COMMAND) == ["tested", "explored", "Exit code 0, after 0.0 s."]
 
 
