@@ -11,7 +11,7 @@ Chore = tuple[Callable[[], None], float]
 WORKER_CHORES: list[Chore] = [
     (send_notices, 3),
 ]
-# These need the database alone.
+# These need the database alone. A scheduler does them; while there is none, each worker does.
 SHARED_CHORES: list[Chore] = [
     (fold, 30),
 ]

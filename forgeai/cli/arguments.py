@@ -42,6 +42,9 @@ def add_server_commands(commands: Commands) -> None:
     up = add_command(commands, "up", "up:up", "start the web server and a worker on this machine")
     serve = add_command(commands, "serve", "serve:serve", "start the web server alone")
     worker = add_command(commands, "worker", "worker:work", "start a worker alone")
+    add_command(commands, "scheduler", "scheduler:schedule", "take the recurring work off the workers")
+    health = add_command(commands, "health", "health:health", "exit 0 if this container's process is well")
+    health.add_argument("--port", type=port, default=8000, help="the web server's (%(default)s)")
     add_command(commands, "migrate", "database:migrate", "create or update the database's tables")
     doctor = add_command(commands, "doctor", "doctor:doctor", "check the set-up and say how to mend it")
     doctor.add_argument(

@@ -3,6 +3,7 @@
 import warnings
 
 from forgeai.cli.database import require_migrated
+from forgeai.cli.health import PULSE_SECONDS, health_file, pulse
 from forgeai.cli.lifeline import stop_with_parent
 from forgeai.cli.startup import checked_config, installed_git, start_django, warn_of_process_driver
 
@@ -17,8 +18,22 @@ def work(lifeline_fd: int | None) -> int:
     require_migrated()
 
     from forgeai.chores import SHARED_CHORES, WORKER_CHORES
+    from runs.core.schedulers import unless_scheduled
     from runs.pipeline.worker import run_worker
+
+    chores = [*WORKER_CHORES, *((unless_scheduled(chore), seconds) for chore, seconds in SHARED_CHORES)]
+    # Under `up` the health check is the web server's.
+    if lifeline_fd is None and health_file():
+        chores.append((pulse_if_alive, PULSE_SECONDS))
 
     # Celery's remedy is an option that this command does not have.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    return run_worker([*WORKER_CHORES, *SHARED_CHORES])
+    return run_worker(chores)
+
+
+def pulse_if_alive() -> None:
+    from runs.core.selectors import live_workers
+    from runs.pipeline.services import worker_name
+
+    if any(row.name == worker_name() for row in live_workers()):
+        pulse()
