@@ -112,7 +112,9 @@ ROOT_URLCONF = "forgeai.urls"
 APPEND_SLASH = False
 
 MIDDLEWARE = [
+    "forgeai.https.assume_tls",
     "django.middleware.security.SecurityMiddleware",
+    "forgeai.https.drop_assumption",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -168,6 +170,15 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 
 SESSION_COOKIE_AGE = 12 * 60 * 60
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = variables.public_url.startswith("https:")
+if SESSION_COOKIE_SECURE:
+    # forgeai/https.py says which requests are redirected.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(variables.public_url).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics|status)$", r"^api/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    # HSTS for sub-domains, and preloading, which needs that, would bind hosts that are not ForgeAI's.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Behind a TLS proxy a request looks like plain HTTP, so the browser's origin has to be named.
 CSRF_TRUSTED_ORIGINS = [variables.public_url.lower().removesuffix(":443")] if variables.public_url else []
 CSRF_FAILURE_VIEW = "forgeai.console.errors.csrf_failure"
