@@ -18,18 +18,21 @@ COPY . .
 RUN /opt/uv/bin/uv pip install --quiet --python /opt/forgeai --no-deps .
 
 FROM ${BASE_IMAGE}
-RUN if ! command -v git; then \
-        apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*; \
+# openssh-client has the ssh-keygen with which git signs.
+RUN if ! { command -v git && command -v ssh-keygen; }; then \
+        apt-get update && apt-get install -y --no-install-recommends git openssh-client \
+        && rm -rf /var/lib/apt/lists/*; \
     fi \
     && useradd --uid 10001 --create-home forgeai \
     && install -d -o forgeai -g forgeai -m 700 /data
 COPY --from=build /opt/forgeai /opt/forgeai
-ENV PATH=/opt/forgeai/bin:$PATH FORGEAI_ENV=production FORGEAI_DATA_DIR=/data
+# Docker gives each container a /dev/shm of its own, writable under a read-only root and empty at each start.
+ENV PATH=/opt/forgeai/bin:$PATH FORGEAI_ENV=production FORGEAI_DATA_DIR=/data \
+    FORGEAI_HEALTH_FILE=/dev/shm/forgeai-health
 USER 10001
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=60s CMD ["python", "-I", "-c", \
-    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
+HEALTHCHECK --interval=10s --timeout=10s --start-period=60s CMD ["forgeai", "health"]
 ENTRYPOINT ["forgeai"]
 CMD ["serve", "--host", "0.0.0.0"]
