@@ -17,6 +17,7 @@ TALKATIVE_LIBRARIES = (
     *("anthropic", "openai", "httpx2", "httpcore2", "urllib3", "github"),
     *("git", "docker", "celery", "kombu", "axes", "asyncio", "markdown_it", "redis", "psycopg"),
 )
+REQUEST_LOGGER = "forgeai.requests"
 # API tokens and one-time links. A link also turns up percent-encoded, in `?next=`.
 OWN_CREDENTIALS = re.compile(r"(fgai_|setup(?:/|%(?:25)*2F)+)[\w-]{16,}", re.IGNORECASE)
 
@@ -88,6 +89,10 @@ def configure_logging(redactor: Redactor, *, level: str, as_json: bool) -> dict[
         "loggers": {
             "django": {"handlers": [], "level": "INFO"},
             "django.security.DisallowedHost": {"filters": [name_our_host_setting]},
+            # In a terminal these lines would bury all else.
+            REQUEST_LOGGER: {"level": "NOTSET" if as_json or level == "debug" else "WARNING"},
+            # Its lines hold the query, where single sign-on puts a code.
+            "uvicorn.access": {"level": "WARNING"},
             "uvicorn.error": {"level": "WARNING"},
             **{name: {"level": "WARNING"} for name in TALKATIVE_LIBRARIES},
         },

@@ -13,7 +13,10 @@ from forgeai.accounts.middleware import SAFE_METHODS, url_name
 from forgeai.console.errors import error_response
 
 # Each of these stores a session or an audit row, or calls the OIDC provider.
-COSTLY_READS = {"passkey-login", "oidc-login", "oidc-callback", "audit-export", "api:export_audit_entries"}
+COSTLY_READS = {
+    *("passkey-login", "oidc-login", "oidc-callback"),
+    *("audit-export", "api:export_audit_entries", "api:get_export"),
+}
 
 
 class LimitWrites(MiddlewareMixin):

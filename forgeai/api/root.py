@@ -4,6 +4,7 @@ from ninja.errors import HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from forgeai.api import (
+    activity_routes,
     audit_routes,
     budget_routes,
     errors,
@@ -35,6 +36,7 @@ api.add_router("", revising_routes.router)
 api.add_router("", review_routes.router)
 api.add_router("", budget_routes.router)
 api.add_router("", audit_routes.router)
+api.add_router("", activity_routes.router)
 api.exception_handler(UserError)(errors.refused)
 api.exception_handler(OutageError)(errors.refused)
 api.exception_handler(ValidationError)(errors.invalid)

@@ -33,6 +33,8 @@ def build_parser() -> ArgumentParser:
     notices = add_group(commands, "notices", "try e-mail and the chat webhook")
     test = add_command(notices, "test", "notices:send_test", "send a test notice")
     test.add_argument("--to", dest="address", default="", help="also send it to this e-mail address")
+    export = add_command(commands, "export", "export:export", "print a run as JSON Lines")
+    export.add_argument("run_id", metavar="RUN_ID", type=int)
     add_audit_commands(commands)
     add_eval_commands(commands)
     return parser

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from forgeai.console import visible
+from forgeai.console.navigation import admin_links
 from forgeai.console.setup_page import SetupCheck
 from runs.budgets.caps import dollars
 from runs.core.models import Run
@@ -20,6 +21,7 @@ register = template.Library()
 register.filter("visible", visible.visible)
 register.filter("visible_line", visible.visible_line)
 register.filter("terminal", visible.terminal)
+register.filter("admin_links", admin_links)
 
 TONES: dict[str, str] = {
     **dict.fromkeys(ACTIVE, "busy"),
@@ -71,8 +73,13 @@ def duration(seconds: float) -> str:
 
 
 @register.filter
+def since(moment: datetime) -> float:
+    return (timezone.now() - moment).total_seconds()
+
+
+@register.filter
 def ago(moment: datetime) -> SafeString:
-    seconds = (timezone.now() - moment).total_seconds()
+    seconds = since(moment)
     return time_element(moment, "just now" if seconds < 60 else f"{duration(seconds).split()[0]} ago")
 
 

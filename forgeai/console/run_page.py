@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.utils import timezone
@@ -19,6 +20,10 @@ from runs.core.selectors import listed_attachments, pending_command, pending_que
 from runs.core.states import ACTIVE, AWAITING_DECISION, ENDED, State, can_move
 
 FORM_MARK = "form"
+
+
+def state_mark(state: str, since: datetime) -> str:
+    return f"{state}-{since.timestamp()}"
 
 
 @dataclass
@@ -136,7 +141,7 @@ class RunPage:
 
     @property
     def state_mark(self) -> str:
-        return f"{self.run.state}-{self.run.state_since.timestamp()}"
+        return state_mark(self.run.state, self.run.state_since)
 
     @property
     def work_mark(self) -> str:

@@ -46,7 +46,7 @@ def address(route, run, **known):
 
 def expected(route, methods, method, who):
     if who == "nobody" and all(rule[0] != "nobody" for rule in methods.values()):
-        return 401 if route.startswith("api/") else "login"
+        return 401 if route.startswith("api/") or route == "status" else "login"
     if who == "read token" and method != "GET":
         return 403
     if method not in methods:
@@ -138,8 +138,8 @@ def test_a_get_changes_nothing(reviewable, console_as, live_worker):
     admin = console_as("admin")
     for route in set(routes()):
         assert admin.get(address(route, reviewable)).status_code < 500, route
-    # Taking a copy of the audit log is itself audited.
-    assert not AuditEntry.objects.exclude(action__startswith="audit.").exists()
+    # Taking a copy of the audit log, or of a run, is itself audited.
+    assert not AuditEntry.objects.exclude(action__startswith="audit.").exclude(action="run.exported").exists()
 
 
 def test_no_route_takes_a_session_post_without_the_csrf_token(reviewable, console_as):

@@ -93,7 +93,7 @@ def test_serve_sheds_secrets_and_trusts_no_proxy_header(migrated):
     assert "a-model-key" not in environment
     assert "a-forge-token" not in environment
     assert migrated.stop() == 0
-    assert '"GET /healthz' in migrated.output()
+    assert "path=/healthz" in migrated.output()
     assert "203.0.113.9" not in migrated.output()
     assert "'unknown.example' to FORGEAI_ALLOWED_HOSTS" in migrated.output()
 

@@ -70,6 +70,7 @@ def test_a_run_from_login_through_review_to_the_audit_log(cast, live_worker, pag
     advance(run, State.COMPLETED)
     expect(page).to_have_title(f"Completed · Run {run.pk} · ForgeAI")
 
+    page.get_by_role("link", name="Admin", exact=True).click()
     page.get_by_role("link", name="Audit", exact=True).click()
     page.locator('input[name="q"]').fill(revision.commit)
     page.keyboard.press("Enter")
