@@ -37,7 +37,9 @@ def answer_job(job_id: int) -> None:
             Job.Status.UNAVAILABLE,
             {"message": "The worker hit a fault; its log has the details."},
         )
-    jobs.update(status=status, answer=current_options().redactor.redact_value(answer))
+    # A slow job is handed out again, and the first answer stands.
+    unanswered = jobs.filter(status__in=(Job.Status.WAITING, Job.Status.TAKEN))
+    unanswered.update(status=status, answer=current_options().redactor.redact_value(answer))
 
 
 def inspect_repository(source: str) -> dict[str, Any]:
@@ -56,9 +58,11 @@ def inspect_repository(source: str) -> dict[str, Any]:
 
 def create_sample() -> dict[str, Any]:
     path = ensure_sample_repository(current_options().data_dir)
+    # Each worker has its own copy, in its own folder, and all are one repository.
+    known = Repository.objects.filter(kind=Repository.Kind.SAMPLE).order_by("pk").first()
     return {
         "kind": Repository.Kind.SAMPLE,
-        "source": str(path),
+        "source": known.source if known else str(path),
         "name": "sample/split-bill",
         "default_branch": SAMPLE_BRANCH,
     }

@@ -1,10 +1,12 @@
 """What the stages of one run share while a worker holds it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 
+from policy import OutageError
 from runs.budgets import caps
 from runs.budgets.models import Budget
 from runs.core.events import add_event
@@ -16,9 +18,11 @@ from runs.options import current_options
 from runs.pipeline import services
 from runs.pipeline.leases import Lease
 from runs.pipeline.measuring import Measurer
+from runs.pipeline.outages import writing_once_possible
 from runs.pipeline.people import report_unread_messages
 from runs.pipeline.projects import PlannedProject, Reach, reach_of
 from runs.pipeline.stored_edits import rebuild_tree
+from runs.repos.models import Repository
 from sandbox.workspace import GitStore, Snapshot
 
 
@@ -34,7 +38,7 @@ class RunContext(ExitStack):
 
     @contextmanager
     def writing(self) -> Iterator[Run]:
-        with self.lease.writing() as run:
+        with writing_once_possible(self.lease) as run:
             state = run.state
             yield run
             if run.state != state:
@@ -52,11 +56,18 @@ class RunContext(ExitStack):
         caps.check_time(Budget.objects.get(pk=self.run.budget_id))
 
     def tell(self, kind: Event.Kind, text: str, **data: Any) -> None:
-        with self.lease.writing() as run:
+        with writing_once_possible(self.lease) as run:
             add_event(run, kind, text, **data)
 
     @cached_property
     def forge(self) -> Forge:
+        is_local = self.repository.kind == Repository.Kind.LOCAL
+        # With a broker there can be workers on other machines, and one of those may have the folder.
+        if is_local and current_options().redis_url and not os.path.lexists(self.repository.source):
+            raise OutageError(
+                f"The worker {services.worker_name()} has no folder {self.repository.source}. "
+                "Mount a local repository at the same path on every worker."
+            )
         return services.forge_for(self.repository)
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 import structlog
-from django.db import InterfaceError, OperationalError
+from django.db.models import F
 from django.utils import timezone
 
 from policy import OutageError, StoppedError, UserError
@@ -22,6 +22,7 @@ from runs.pipeline import services
 from runs.pipeline.context import RunContext
 from runs.pipeline.leases import Lease, keeper
 from runs.pipeline.model_calls import NeedsAttentionError
+from runs.pipeline.outages import DATABASE_FAULTS, as_outage, wait_for_database
 from runs.pipeline.people import report_unread_messages, wait_for_answer
 from runs.pipeline.stages import agents, amending, checking, preparing, publishing, verifying
 
@@ -52,20 +53,42 @@ def advance_run(run_id: int) -> None:
         try:
             try:
                 run_stages(lease)
-            except (StoppedError, OperationalError, InterfaceError):
-                # With the database away nothing can be recorded. The lease runs out, and a sweep follows.
+            except StoppedError:
                 raise
             except Exception as fault:
-                with lease.writing() as run:
-                    record_fault(run, fault)
+                record_once_possible(lease, as_outage(fault))
         except StoppedError:
-            lease.hand_over()
+            let_go(lease)
+
+
+def record_once_possible(lease: Lease, fault: Exception) -> None:
+    while True:
+        try:
+            with lease.writing() as run:
+                record_fault(run, fault)
+        except DATABASE_FAULTS as failure:
+            wait_for_database(lease, failure)
+        else:
+            return
+
+
+def let_go(lease: Lease) -> None:
+    try:
+        # Whoever took the run over counted this worker as dead, but it was only frozen or cut off.
+        taken = Run.objects.filter(pk=lease.run_id, lost_workers__gt=0).exclude(lease__in=("", lease.token))
+        if not keeper.closing:
+            taken.update(lost_workers=F("lost_workers") - 1)
+        lease.hand_over()
+    except DATABASE_FAULTS as fault:
+        log.warning("could not hand the run over; its lease will run out", error=repr(fault))
 
 
 def run_stages(lease: Lease) -> None:
     with RunContext(lease) as context:
         if lease.taken_over:
             clear_up_after_lost_worker(context.run)
+        elif context.run.outages:
+            remove_leftovers(context.run)
         stages = STAGES_OF_A_CHECK if context.run.kind == Run.Kind.CHECK else STAGES
         while context.run.state in ACTIVE:
             if lease.stopped.is_set():
@@ -84,10 +107,15 @@ def clear_up_after_lost_worker(run: Run) -> None:
             f"{run.lost_workers} workers in a row died on this step. Check their logs and memory, "
             "then resume the run."
         )
+    remove_leftovers(run)
+
+
+def remove_leftovers(run: Run) -> None:
+    """What a dead worker left, or a living one could not remove while Docker was away."""
     try:
         services.shared_sandbox().remove_leftovers(run.key)
     except OutageError as error:
-        log.warning("could not look for the lost worker's containers; they expire", error=str(error))
+        log.warning("could not look for the run's old containers; they expire", error=str(error))
 
 
 def record_fault(run: Run, fault: Exception) -> None:

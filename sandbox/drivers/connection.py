@@ -33,6 +33,8 @@ class Connection:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._api: docker.APIClient | None = None
+        # Containers whose removal has not been seen through.
+        self.unremoved: set[str] = set()
 
     @contextmanager
     def api(self) -> Iterator[docker.APIClient]:

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from docker import APIClient
+from requests import Response
+
 from policy.errors import StoppedError
 from sandbox import hardening
 from sandbox.drivers.attachment import Attachment
@@ -16,6 +19,7 @@ from sandbox.drivers.sidecars import remove_container
 from sandbox.errors import SandboxUnavailableError
 
 _KILLED = 137
+_EXIT_SECONDS = 60
 
 
 class Container:
@@ -27,6 +31,7 @@ class Container:
         self._connection = connection
         self._existing = existing
         self._attachment: Attachment | None = None
+        self._exit: Response | None = None
         # A removal waits for the start, or for another removal, so it returns with the container gone.
         self._changing = threading.Lock()
         self._taken_away = False
@@ -39,6 +44,8 @@ class Container:
             if new_store:
                 api.put_archive(self._name, hardening.STORE_MOUNT, _store_folder())
             self._attachment = Attachment(api, self._name)
+            # Asked now, so that it breaks if the connection does: a cut stream looks like one that ended.
+            self._exit = _ask_for_exit(api, self._name)
             api.start(self._name)
 
     def exchange(self, streams: Streams, clock: Clock, until: Callable[[], bool] | None = None) -> bool:
@@ -49,9 +56,10 @@ class Container:
             self._raise_if_taken_away()
 
     def wait(self) -> Exit:
+        assert self._exit is not None
         try:
             with self._connection.api() as api:
-                code = api.wait(self._name, timeout=30)["StatusCode"]
+                code = self._exit.json()["StatusCode"]
                 return Exit(code, code == _KILLED and api.inspect_container(self._name)["State"]["OOMKilled"])
         finally:
             self._raise_if_taken_away()
@@ -63,6 +71,8 @@ class Container:
         attachment, self._attachment = self._attachment, None
         if attachment:
             attachment.close()
+        if self._exit is not None:
+            self._exit.close()
 
     def take_away(self) -> None:
         """For another thread than the one that uses it."""
@@ -82,6 +92,14 @@ class Container:
         # An exit that we caused says nothing about the tests.
         if self._taken_away:
             raise StoppedError("The sandbox was closed.")
+
+
+def _ask_for_exit(api: APIClient, name: str) -> Response:
+    """Docker sends the headers at once, and the body when the container has ended."""
+    url = f"{api.base_url}/v{api.api_version}/containers/{name}/wait"
+    answer = api.post(url, params={"condition": "next-exit"}, stream=True, timeout=_EXIT_SECONDS)
+    answer.raise_for_status()
+    return answer
 
 
 def _store_folder() -> bytes:

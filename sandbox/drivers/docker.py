@@ -3,6 +3,8 @@
 from contextlib import closing, suppress
 from functools import cached_property
 
+from docker.errors import APIError
+
 from sandbox import hardening
 from sandbox.drivers import images
 from sandbox.drivers.base import Clock, Exit, Image, Job, Streams
@@ -70,10 +72,15 @@ class DockerDriver:
 
     def remove_leftovers(self, run: str) -> None:
         labels = hardening.labels(self._settings.installation, run)
+        filters = {"label": [f"{k}={v}" for k, v in labels.items()]}
         with self._connection.api() as api:
-            found = api.containers(all=True, filters={"label": [f"{k}={v}" for k, v in labels.items()]})
-        for container in found:
+            containers, networks = api.containers(all=True, filters=filters), api.networks(filters=filters)
+        for container in containers:
             remove_container(self._connection, container["Id"])
+        for network in networks:
+            # What cannot go now is left for the reaper.
+            with self._connection.api() as api, suppress(APIError):
+                api.remove_network(network["Id"])
         self.stores.remove_unpublished(run)
 
     def close(self) -> None:

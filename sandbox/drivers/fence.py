@@ -126,5 +126,7 @@ class Fences:
             kind, _, text = self._redactor.redact(line).partition(" ")
             if kind == "refused":
                 access.refused.append(text)
+            elif kind == "away":
+                access.away.append(text)
             else:
                 watch.on_progress(text)

@@ -29,6 +29,8 @@ class DockerHousekeeping:
         self._started_at = time.time()
 
     def reap(self, live_workers: Collection[str]) -> None:
+        for name in self._connection.unremoved.copy():
+            remove_container(self._connection, name)
         ours = {"label": f"{hardening.INSTALLATION_LABEL}={self._settings.installation}"}
         with self._connection.api() as api:
             # Ages are all by the daemon's clock, which may not be ours.

@@ -26,12 +26,14 @@ _ALREADY_BEING_REMOVED = 409
 
 
 def remove_container(connection: Connection, container: str) -> None:
+    connection.unremoved.add(container)
     with connection.api() as api, suppress(NotFound):
         try:
             api.remove_container(container, force=True, v=True)
         except APIError as error:
             if error.status_code != _ALREADY_BEING_REMOVED:
                 raise
+    connection.unremoved.discard(container)
 
 
 class Sidecar:

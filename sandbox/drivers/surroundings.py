@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from policy import UserError
+from sandbox.errors import IndexUnavailableError
 from sandbox.settings import Limits, Service
 from sandbox.watch import Watch
 
@@ -24,6 +25,17 @@ class Access:
     files: Mapping[str, bytes] = field(default_factory=dict)
     # The hosts that the fence refused. Whole once the block has ended.
     refused: list[str] = field(default_factory=list)
+    # Likewise, the allowed hosts that could not be reached, or said that they were out of order.
+    away: list[str] = field(default_factory=list)
+
+    def raise_if_hosts_were_away(self, output: str) -> None:
+        """For an install that has failed, which then says nothing about the dependencies."""
+        if self.away:
+            raise IndexUnavailableError(
+                f"The install failed while {', '.join(self.away[:3])} did not answer. If that lasts, check "
+                "the network and the mirrors' addresses.",
+                output,
+            )
 
 
 class Housekeeping(Protocol):

@@ -13,6 +13,7 @@ from runs.pipeline.projects import PlannedProject
 from runs.pipeline.proof.waivers import DECLARED
 from runs.pipeline.proof.wording import NO_TESTS, not_fetched
 from sandbox import InstallError, Limits
+from sandbox.errors import IndexUnavailableError
 from sandbox.results import Ending, Outcome, SuiteResult
 
 # Evidence runs side by side with other containers, and suites grow.
@@ -80,8 +81,9 @@ def check_project(context: RunContext, project: PlannedProject) -> ProjectReport
         measurer.install()
         result = measurer.baseline().result()
         lint = measurer.start_lint(context.base_tree).result() if recipe.lint_command else None
-    except UserError as error:
-        output = error.output if isinstance(error, InstallError) else ""
+    except (UserError, IndexUnavailableError) as error:
+        # A mirror that never answers is a fault of the set-up, and somebody is waiting to hear of it.
+        output = error.output if isinstance(error, InstallError | IndexUnavailableError) else ""
         return report.model_copy(update={"advice": (str(error),), "output": output})
 
     faults = faults_of(result, context.base.withheld)

@@ -3,7 +3,9 @@
 from policy import UserError
 from runs.audit import log as audit
 from runs.audit.actors import WORKER
+from runs.audit.models import AuditEntry
 from runs.core.approvals import counting_approvals, shortfall
+from runs.core.events import add_event
 from runs.core.models import Approval, Event, Revision
 from runs.core.states import State
 from runs.core.transitions import move
@@ -29,10 +31,7 @@ def publish(context: RunContext) -> None:
             return
         context.lease.confirm()
         context.store.push(remote, revision.commit, revision.branch)
-        with context.writing() as run:
-            pushed = {"commit": revision.commit, "branch": revision.branch, "source": revision.source}
-            audit.record("branch.pushed", actor=WORKER, target=str(run), run_id=run.pk, **pushed)
-        context.tell(Event.Kind.PROGRESS, f"Pushed {revision.commit[:12]} to {revision.branch}.")
+    record_push(context, revision)
 
     # A commit that is out gets its pull request, even if those who approved it have left since.
     approvals = list(counting_approvals().filter(revision=revision).order_by("at")) or approvals
@@ -57,6 +56,17 @@ def publish(context: RunContext) -> None:
         )
         local = f"The branch {revision.branch} is in the repository. A local repository has no pull requests."
         move(run, State.COMPLETED, reason="The draft pull request is open." if pull_request else local)
+
+
+def record_push(context: RunContext, revision: Revision) -> None:
+    """Once, and also where the worker that pushed died before it could say so."""
+    with context.writing() as run:
+        pushes = AuditEntry.objects.filter(action="branch.pushed", run_id=run.pk)
+        if any(entry.detail.get("commit") == revision.commit for entry in pushes):
+            return
+        pushed = {"commit": revision.commit, "branch": revision.branch, "source": revision.source}
+        audit.record("branch.pushed", actor=WORKER, target=str(run), run_id=run.pk, **pushed)
+        add_event(run, Event.Kind.PROGRESS, f"Pushed {revision.commit[:12]} to {revision.branch}.")
 
 
 def returned_for_approval(context: RunContext) -> bool:

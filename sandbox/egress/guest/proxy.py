@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import http.client
 import socket
 import socketserver
@@ -24,6 +25,7 @@ MOST_CONNECTIONS = 200
 MOST_REPORTS = 20
 _TLS_HANDSHAKE = b"\x16"
 _CHUNK = 256 * 1024
+_OUTAGE_STATUSES = (429, 500, 502, 503, 504)
 # No others: a header can change which host, path or method a server acts on.
 _REQUEST_HEADERS = (
     *("Accept", "Accept-Encoding", "Authorization", "Cache-Control", "Git-Protocol"),
@@ -190,6 +192,8 @@ class Handler(BaseHTTPRequestHandler):
         status = response.status
         if status == 407:
             raise OSError("the company's proxy answered 407")
+        if status in _OUTAGE_STATUSES:
+            self.server.report("away", _shown(request.host, request.port))
         if request.authorization and status >= 400:
             if status in (401, 403):
                 self.server.report("problem", f"{request.host} did not accept the password ({status}).")
@@ -229,6 +233,8 @@ class Handler(BaseHTTPRequestHandler):
             # Other errors quote what was sent or received.
             cause = str(error) if isinstance(error, OSError) else type(error).__name__
             self.server.report("problem", f"The connection to {shown} failed: {cause[:200]}")
+            if _is_outage(error):
+                self.server.report("away", shown)
             self._answer(502, f"ForgeAI could not reach {shown}")
 
     def _answer(self, status: int, text: str) -> None:
@@ -241,6 +247,12 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(body)
+
+
+def _is_outage(error: Exception) -> bool:
+    """A bad certificate, or a refusal by the company's proxy, does not mend itself."""
+    unreachable = isinstance(error, OSError) and error.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH)
+    return unreachable or isinstance(error, (ConnectionError, socket.timeout, socket.gaierror))
 
 
 def _shown(host: str, port: int) -> str:
