@@ -1,4 +1,4 @@
-"""Reads the environment and checks it, once, at start. Knows nothing of Django."""
+"""Checks the settings, from the environment and the files that it names. Knows nothing of Django."""
 
 import difflib
 import os
@@ -9,16 +9,19 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, ValidationError, field_validator
 
 from forgeai.access_variables import AccessVariables
 from forgeai.audit_variables import AuditVariables
+from forgeai.budget_variables import BudgetVariables
 from forgeai.configuration.errors import ConfigError as ConfigError
-from forgeai.configuration.secret_files import SUFFIX, read_secret
+from forgeai.configuration.secret_files import SUFFIX
+from forgeai.configuration.shape import catalog_of
+from forgeai.configuration.sources import CONFIG, EXPORTED, WITHOUT_KEYS, Sources
 from forgeai.model_variables import ModelVariables
 from forgeai.notice_variables import CHANNEL_VARIABLES, NoticeVariables
 from forgeai.sandbox_variables import SERVER_VARIABLES, SandboxVariables
-from policy import UserError
+from policy import Redactor, UserError
 from runs.forges import ForgeAccount, accounts_from
 from runs.providers import KEY_VARIABLES, Endpoint, default_model, endpoints_from
 from runs.providers.endpoints import CLOUD_KEY_VARIABLES, CLOUD_VARIABLES, NAMED_SERVER
@@ -49,6 +52,8 @@ WORKER_ONLY_VARIABLES = WorkerOnlyVariables(
 )
 DUMMY_KEY = r"(?=.{1,12}$)[a-z]+([-_][a-z]+)?"
 CLIENT_VARIABLES = ("FORGEAI_URL", "FORGEAI_TOKEN")
+# These are about one process, so they have no key in the file.
+PROCESS_VARIABLES = (CONFIG, WITHOUT_KEYS, EXPORTED, "FORGEAI_HEALTH_FILE")
 MIN_SECRET_KEY_CHARS = 32
 # As a registered secret, "postgres" would be blanked out of every file. In a URL it is redacted anyway.
 PLAIN_WORD = r"[A-Za-z][a-z]{0,11}"
@@ -66,7 +71,9 @@ def real_path(path: Path) -> Path:
         raise ValueError(f"{path} leads nowhere; give the folder's full path") from None
 
 
-class Variables(SandboxVariables, ModelVariables, AccessVariables, AuditVariables, NoticeVariables):
+class Variables(
+    SandboxVariables, ModelVariables, AccessVariables, AuditVariables, NoticeVariables, BudgetVariables
+):
     """One field for each `FORGEAI_*` variable."""
 
     model_config = ConfigDict(frozen=True)
@@ -165,6 +172,7 @@ class Config(BaseModel):
     forge_accounts: tuple[ForgeAccount, ...]
     secrets: tuple[str, ...] = Field(repr=False)
     warnings: tuple[str, ...]
+    sources: InstanceOf[Sources] = Field(default_factory=lambda: Sources(CATALOG), repr=False, exclude=True)
 
     @property
     def production(self) -> bool:
@@ -178,26 +186,43 @@ class Config(BaseModel):
         return self.variables.model or default_model(self.endpoints) or ""
 
 
+CATALOG = catalog_of(Variables, WORKER_ONLY_VARIABLES)
+
+
 def load_config(environment: Mapping[str, str] = os.environ) -> Config:
-    given = {name: value.strip() for name, value in environment.items() if value.strip()}
-    if "FORGEAI_CONFIG" in given:
-        raise ConfigError("FORGEAI_CONFIG: this version reads only environment variables. Unset it.")
-    for name in [name for name in given if name.endswith(SUFFIX) and is_secret(name.removesuffix(SUFFIX))]:
-        if (variable := name.removesuffix(SUFFIX)) in given:
-            raise ConfigError(f"{variable} and {name} are both set. Unset one.")
-        if secret := read_secret(variable, Path(given.pop(name)), name):
-            given[variable] = secret
-    variables = read_variables(given)
+    sources = Sources(CATALOG)
+    sources.read(environment)
+    return config_from(sources)
+
+
+def config_from(sources: Sources) -> Config:
     try:
-        endpoints, accounts = variables.capped(endpoints_from(given)), accounts_from(given)
+        config = checked(sources)
+        if sources.entries and not sources.keyless:
+            config.variables.model_options.require_providers(config.endpoints)
     except UserError as error:
-        raise ConfigError(str(error)) from None
+        # Some checks quote what they refuse, and a secret may have been put into any setting.
+        secrets = [value for name, value in sources.values.items() if is_secret(name)]
+        raise ConfigError(sources.located(Redactor(secrets).redact_registered(str(error)))) from None
+    return config
+
+
+def is_secret(variable: str) -> bool:
+    setting = CATALOG.of_variable(variable)
+    return bool(setting and setting.secret)
+
+
+def checked(sources: Sources) -> Config:
+    given = sources.values
+    variables = read_variables(given)
+    endpoints, accounts = variables.capped(endpoints_from(given)), accounts_from(given)
     config = Config(
         variables=variables,
         endpoints=endpoints,
         forge_accounts=accounts,
         secrets=registered_secrets(given, variables, accounts),
-        warnings=unknown_variables(given),
+        warnings=unknown_variables({name: given[name] for name in given.keys() - sources.referenced}),
+        sources=sources,
     )
     if config.production and variables.sandbox_driver == "process":
         raise ConfigError(
@@ -205,13 +230,6 @@ def load_config(environment: Mapping[str, str] = os.environ) -> Config:
             "production. Unset it and use Docker."
         )
     return config
-
-
-def is_secret(variable: str) -> bool:
-    if field := Variables.model_fields.get(variable.removeprefix(PREFIX).lower()):
-        return variable.startswith(PREFIX) and bool(re.search("SecretStr|Server", str(field.annotation)))
-    tokens = (*KEY_VARIABLES, *CLOUD_KEY_VARIABLES, "FORGEAI_GITHUB_TOKEN", "FORGEAI_FORGEJO_TOKEN")
-    return variable in tokens or bool(NAMED_SERVER.fullmatch(variable) and variable.endswith("_KEY"))
 
 
 def read_variables(given: Mapping[str, str]) -> Variables:
@@ -248,6 +266,7 @@ def registered_secrets(
 def unknown_variables(given: Mapping[str, str]) -> tuple[str, ...]:
     known = [PREFIX + name.upper() for name in Variables.model_fields] + [*FORGE_VARIABLES, *CLIENT_VARIABLES]
     known += [*CLOUD_VARIABLES, *CLOUD_KEY_VARIABLES, *filter(NAMED_SERVER.fullmatch, given)]
+    known += [*PROCESS_VARIABLES, *(name + SUFFIX for name in known if is_secret(name))]
     warnings = []
     for name in sorted(given):
         if name.startswith(PREFIX) and name not in known and not name.startswith("FORGEAI_TEST_"):

@@ -15,6 +15,7 @@ from forgeai.notice_variables import NoticeVariables
 from runs.options import Options
 
 config = load_config()
+config.sources.export()
 variables = config.variables
 prepare_data_dir(variables.data_dir)
 
@@ -42,6 +43,7 @@ FORGEAI = Options(
     lease_seconds=variables.lease_seconds,
     secrets=(*config.secrets, *variables.access_secrets, *variables.audit_keys(SECRET_KEY)),
     models=variables.model_options,
+    run_budget=variables.run_budget,
     audit_keys=variables.audit_keys(SECRET_KEY),
 )
 

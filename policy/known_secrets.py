@@ -16,7 +16,7 @@ _WRAPPED_LINE = re.compile(r"[\w+/-]{16}[\r\n]+\Z")
 class KnownSecrets:
     def __init__(self, secrets: Iterable[str]) -> None:
         values = {secret.strip() for secret in secrets if len(secret.strip()) >= MIN_SECRET_CHARS}
-        self._values = values
+        self.values = values
         self._plain = {form for value in values for form in _plain_forms(value)}
         self._base64 = {form for value in values for form in _base64_forms(value)}
         # Line breaks can stretch base64 beyond its own length.
@@ -28,8 +28,8 @@ class KnownSecrets:
             while start >= 0:
                 yield Finding(start, start + len(form), "registered-secret", True)
                 start = text.find(form, start + 1)
-        unquoted = unquote(text).replace("+", " ") if self._values and re.search("[%+]", text) else ""
-        for value in self._values:
+        unquoted = unquote(text).replace("+", " ") if self.values and re.search("[%+]", text) else ""
+        for value in self.values:
             if value.replace("+", " ") in unquoted:
                 for match in re.finditer("".join(map(_quoted_or_not, value)), text):
                     yield Finding(*match.span(), "registered-secret", True)

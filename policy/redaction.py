@@ -15,10 +15,14 @@ _WHITE_SPACE = " \t\r\n"
 
 
 class Redactor:
-    """Knows token shapes and the given secrets. It never changes once made, so threads can share it."""
+    """Knows token shapes and the given secrets. Threads can share it."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._known = KnownSecrets([secrets] if isinstance(secrets, str) else secrets)
+
+    def learn(self, secrets: Iterable[str]) -> None:
+        """Adds secrets, and forgets none. One thread at a time may call it."""
+        self._known = KnownSecrets([*self._known.values, *secrets])
 
     def redact(self, text: str) -> str:
         """The text without secrets, NULs or lone surrogates, on the same number of lines."""

@@ -1,5 +1,6 @@
 """The `forgeai` command. Each command's module is imported only when it is asked for."""
 
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -10,12 +11,17 @@ from policy import OutageError, UserError
 __all__ = ["main"]
 
 INTERRUPTED = 130
+# The commands in these modules also run beside the web process, which lacks the keys that the file names.
+NEED_NO_KEYS = ("audit", "backup", "database", "health", "policy_check", "users")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
+    name = arguments.pop("command")
+    if name.partition(":")[0] in NEED_NO_KEYS and os.environ.get("FORGEAI_CONFIG"):
+        os.environ.setdefault("FORGEAI_WITHOUT_KEYS", "true")
     try:
-        command = pkgutil.resolve_name(f"forgeai.cli.{arguments.pop('command')}")
+        command = pkgutil.resolve_name(f"forgeai.cli.{name}")
         return int(command(**arguments) or 0)
     except (UserError, OutageError) as error:
         print(f"forgeai: {error}", file=sys.stderr)

@@ -14,7 +14,7 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="forgeai",
         description="Hand coding tasks to AI agents and get back draft pull requests with proof.",
-        epilog="Settings are environment variables. Start with `forgeai up`.",
+        epilog="Settings are environment variables or a YAML file. Start with `forgeai up`.",
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     add_server_commands(commands)
@@ -28,6 +28,12 @@ def build_parser() -> ArgumentParser:
     check.add_argument("--json", dest="as_json", action="store_true", help="print JSON")
     check.add_argument(
         "--repo", dest="repository_id", metavar="REPO_ID", type=int, help="with its own rules and fixtures"
+    )
+
+    config = add_group(commands, "config", "check the settings")
+    check = add_command(config, "check", "config_check:check", "show each setting and where it comes from")
+    check.add_argument(
+        "--given", dest="with_defaults", action="store_false", help="leave out those that have their default"
     )
 
     notices = add_group(commands, "notices", "try e-mail and the chat webhook")

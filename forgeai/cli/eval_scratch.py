@@ -66,6 +66,8 @@ def scratch_installation(config: Config) -> Iterator[Inherited]:
 
 
 def start_django_in(folder: Path, config: Config) -> None:
+    # Or the file would lead back to the real database.
+    config.sources.freeze()
     for name in ("FORGEAI_DATABASE_URL", "FORGEAI_REDIS_URL"):
         os.environ.pop(name, None)
     os.environ["FORGEAI_DATA_DIR"] = os.environ["FORGEAI_LOCAL_REPO_ROOTS"] = str(folder)

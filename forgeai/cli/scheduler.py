@@ -3,6 +3,7 @@
 import os
 
 from forgeai.cli.database import require_migrated
+from forgeai.cli.following import follow_configuration
 from forgeai.cli.health import pulse
 from forgeai.cli.serve import web_environment
 from forgeai.cli.startup import checked_config, forgeai_command, start_django
@@ -21,4 +22,6 @@ def schedule() -> None:
     from forgeai.chores import SHARED_CHORES
     from runs.pipeline.scheduler import run_scheduler
 
-    run_scheduler(SHARED_CHORES, should_stop=catch_stop_signals(), on_alive=pulse)
+    should_stop = catch_stop_signals()
+    follow_configuration("scheduler")
+    run_scheduler(SHARED_CHORES, should_stop=should_stop, on_alive=pulse)

@@ -6,10 +6,13 @@ import socket
 import sys
 from collections.abc import Mapping
 
+from forgeai.cli.following import follow_configuration
 from forgeai.cli.lifeline import stop_with_parent
 from forgeai.cli.listening import bound_address, host_names, listen, own_url
 from forgeai.cli.startup import checked_config, forgeai_command, start_django, warn
-from forgeai.config import WORKER_ONLY_VARIABLES, Config, load_config
+from forgeai.config import CATALOG, WORKER_ONLY_VARIABLES, Config, load_config
+from forgeai.configuration.keyless import read_entries_without_keys
+from forgeai.configuration.sources import EXPORTED, WITHOUT_KEYS, config_path
 from policy import UserError
 
 # Live pages hold their connections open, so without a limit the server would never stop.
@@ -20,6 +23,8 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
     if (environment := web_environment(os.environ)) != dict(os.environ):
         # Deleting a variable would leave it in this process's memory, and in /proc.
         command = forgeai_command("serve", f"--host={host}", f"--port={port}")
+        handed_down = {"--listener-fd": listener_fd, "--lifeline-fd": lifeline_fd}
+        command += [f"{option}={number}" for option, number in handed_down.items() if number is not None]
         os.execve(command[0], command, environment)
     stop_with_parent(lifeline_fd)
 
@@ -29,17 +34,18 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
         check_exposure(config, listener, host)
     else:
         config, listener = load_config(), socket.socket(fileno=listener_fd)
-    allowed = [*config.variables.allowed_hosts, *host_names(listener, host)]
-    os.environ["FORGEAI_ALLOWED_HOSTS"] = ",".join(allowed)
 
     start_django()
     import uvicorn
+    from django.conf import settings
     from django.db import connection
 
     from forgeai.cli.database import require_migrated
 
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, *host_names(listener, host)]
     require_migrated()
     connection.close()
+    follow_configuration("web")
     options = uvicorn.Config(
         "forgeai.asgi:application",
         lifespan="off",
@@ -61,7 +67,18 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
 
 
 def web_environment(environment: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in environment.items() if name not in WORKER_ONLY_VARIABLES}
+    """For a process that must hold no model key or forge token."""
+    dropped = {EXPORTED, *environment.get(EXPORTED, "").split()}
+    marks = {}
+    if path := config_path(environment):
+        marks[WITHOUT_KEYS] = "true"
+        entries = read_entries_without_keys(path, CATALOG)
+        keys = [e for e in entries if e.setting.worker_only and e.setting.secret and not e.names_a_file]
+        # Whatever an admin has called the variable behind `key: ${NAME}`.
+        needed = {name for entry in entries if not entry.setting.worker_only for name in entry.references}
+        dropped |= {name for entry in keys for name in entry.references} - needed
+    names = [name for name in environment if name not in WORKER_ONLY_VARIABLES and name not in dropped]
+    return {name: environment[name] for name in names} | marks
 
 
 def check_exposure(config: Config, listener: socket.socket, host: str) -> None:

@@ -10,6 +10,7 @@ from http.client import HTTPConnection, HTTPException
 from django.db import DatabaseError, connection
 
 from forgeai.cli.database import apply_migrations
+from forgeai.cli.following import on_reload_signal
 from forgeai.cli.listening import listen, own_address, own_url
 from forgeai.cli.serve import check_exposure, web_environment
 from forgeai.cli.startup import (
@@ -42,8 +43,10 @@ def up(host: str, port: int) -> None:
         start_django()
         apply_migrations()
         should_stop = catch_stop_signals()
+        children = [web_server(listener, host), worker()]
+        on_reload_signal(config.sources, lambda: ask_to_reload(children))
         get_sandbox_image(should_stop)
-        Supervisor([web_server(listener, host), worker()]).run(
+        Supervisor(children).run(
             should_stop=should_stop,
             on_ready=lambda: announce(config, listener),
             on_stopping=lambda: say("\nStopping. Runs in progress go on at the next start."),
@@ -65,6 +68,13 @@ def catch_stop_signals() -> Callable[[], bool]:
     for number in numbers:
         signal.signal(number, lambda number, _frame: caught.append(number))
     return lambda: bool(caught)
+
+
+def ask_to_reload(children: list[Child]) -> None:
+    for child in children:
+        # One that is still starting has no handler yet.
+        if child.process and child.ready:
+            child.process.send_signal(signal.SIGHUP)
 
 
 def get_sandbox_image(should_stop: Callable[[], bool]) -> None:

@@ -3,6 +3,7 @@
 import warnings
 
 from forgeai.cli.database import require_migrated
+from forgeai.cli.following import follow_configuration
 from forgeai.cli.health import PULSE_SECONDS, health_file, pulse
 from forgeai.cli.lifeline import stop_with_parent
 from forgeai.cli.startup import checked_config, installed_git, start_django, warn_of_process_driver
@@ -17,9 +18,16 @@ def work(lifeline_fd: int | None) -> int:
     start_django()
     require_migrated()
 
+    from celery import signals
+
     from forgeai.chores import SHARED_CHORES, WORKER_CHORES
     from runs.core.schedulers import unless_scheduled
+    from runs.pipeline import presence, services
     from runs.pipeline.worker import run_worker
+
+    take_signal_back = follow_configuration("worker", lambda: presence.announce(services.worker_name()))
+    # On SIGHUP, Celery would restart the process.
+    signals.worker_ready.connect(lambda **_: take_signal_back(), weak=False)
 
     chores = [*WORKER_CHORES, *((unless_scheduled(chore), seconds) for chore, seconds in SHARED_CHORES)]
     # Under `up` the health check is the web server's.

@@ -11,6 +11,7 @@ from runs.audit.actors import Actor, Role
 from runs.core.models import Worker
 from runs.core.selectors import live_workers
 from runs.options import current_options
+from runs.options.status import config_status
 
 
 @dataclass
@@ -41,6 +42,11 @@ class Site:
     @property
     def sandbox_problems(self) -> list[str]:
         return sorted({worker.sandbox_problem for worker in self.workers} - {""})
+
+    @property
+    def config_notices(self) -> list[str]:
+        of_workers = [line for worker in self.workers for line in worker.config_problem.splitlines()]
+        return list(dict.fromkeys([*config_status().notices, *of_workers])) if self.is_admin else []
 
     @property
     def model(self) -> str:

@@ -3,9 +3,9 @@
 from decimal import Decimal
 
 from policy import UserError
-from runs.budgets import models
 from runs.budgets.models import Budget, Cap, Limit, Price, Scope
 from runs.budgets.prices import worst_price
+from runs.options import current_options
 from runs.providers import Usage
 
 # A reply cut shorter than this is rarely usable, so the call would be wasted.
@@ -23,8 +23,21 @@ def dollars(amount: Decimal) -> str:
 
 
 def default_run_cap() -> Decimal:
+    """What an admin has set in the console overrules the configuration."""
     limit = Limit.objects.filter(scope=Scope.NEW_RUN).first()
-    return limit.max_cost_usd if limit else models.DEFAULT_COST_USD
+    return limit.max_cost_usd if limit else current_options().run_budget.cost_usd
+
+
+def new_budget(max_cost_usd: Decimal) -> Budget:
+    allowed = current_options().run_budget
+    return Budget.objects.create(
+        max_cost_usd=max_cost_usd,
+        max_tokens=allowed.tokens,
+        max_steps=allowed.steps,
+        max_turns=allowed.turns,
+        max_repairs=allowed.repairs,
+        max_work_seconds=allowed.minutes * 60,
+    )
 
 
 def check_time(budget: Budget) -> None:
@@ -101,14 +114,15 @@ def extend(budget: Budget, *, max_cost_usd: Decimal | None) -> None:
             f"This run has reached its cost budget. Give a max_cost_usd above {dollars(budget.max_cost_usd)}."
         )
     budget.max_cost_usd = max_cost_usd or budget.max_cost_usd
+    allowance = current_options().run_budget
     match budget.reached:
         case Cap.TOKENS:
-            budget.max_tokens += models.DEFAULT_TOKENS
+            budget.max_tokens += allowance.tokens
         case Cap.STEPS:
-            budget.max_steps += models.DEFAULT_STEPS
+            budget.max_steps += allowance.steps
         case Cap.TURNS:
-            budget.max_turns += models.DEFAULT_TURNS
+            budget.max_turns += allowance.turns
         case Cap.TIME:
-            budget.max_work_seconds += models.DEFAULT_WORK_SECONDS
+            budget.max_work_seconds += allowance.minutes * 60
     budget.reached = ""
     budget.save()

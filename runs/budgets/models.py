@@ -3,12 +3,14 @@ from decimal import Decimal
 from django.db import models
 from django.utils import timezone
 
-DEFAULT_COST_USD = Decimal(3)
-DEFAULT_TOKENS = 3_000_000
-DEFAULT_STEPS = 400
-DEFAULT_TURNS = 40
-DEFAULT_REPAIRS = 2
-DEFAULT_WORK_SECONDS = 30 * 60
+from runs.options.run_budget import RunBudget
+
+DEFAULT_COST_USD = RunBudget.cost_usd
+DEFAULT_TOKENS = RunBudget.tokens
+DEFAULT_STEPS = RunBudget.steps
+DEFAULT_TURNS = RunBudget.turns
+DEFAULT_REPAIRS = RunBudget.repairs
+DEFAULT_WORK_SECONDS = RunBudget.minutes * 60
 
 
 class Cap(models.TextChoices):

@@ -10,6 +10,7 @@ from django.conf import settings
 from policy import Redactor
 from runs.forges import ForgeAccount
 from runs.options.model_options import ModelOptions
+from runs.options.run_budget import RunBudget
 from runs.providers import Endpoint
 from sandbox.egress.settings import EgressSettings
 
@@ -41,6 +42,7 @@ class Options:
     models: ModelOptions = field(default_factory=ModelOptions)
     # The first signs new audit rows; each can verify old ones.
     audit_keys: tuple[str, ...] = field(default=(), repr=False)
+    run_budget: RunBudget = field(default_factory=RunBudget)
 
     @cached_property
     def redactor(self) -> Redactor:
@@ -48,5 +50,6 @@ class Options:
 
 
 def current_options() -> Options:
+    """Ask at each use: a reload puts new ones in place."""
     options: Options = settings.FORGEAI
     return options

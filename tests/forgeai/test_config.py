@@ -16,7 +16,8 @@ DATABASE = "postgresql://forge:hunter2%2Fhunter2@db.example/forgeai"
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("FORGEAI_CONFIG", "hunter2.yaml"),
+        ("FORGEAI_CONFIG", "missing.yaml"),
+        ("ANTHROPIC_API_KEY_FILE", "hunter2"),
         ("FORGEAI_ENV", "hunter2"),
         ("FORGEAI_SECRET_KEY", "hunter2"),
         ("FORGEAI_DATA_DIR", __file__),

@@ -11,9 +11,10 @@ from forgeai.api.paging import whole_number
 from forgeai.console.views.forms import render_refusal
 from policy import UserError
 from runs.audit.actors import Actor
-from runs.budgets.models import DEFAULT_COST_USD, Scope
+from runs.budgets.models import Limit, Scope
 from runs.core.actions import budgets
 from runs.core.budget_report import Account, BudgetReport, budget_report
+from runs.options import current_options
 
 TEMPLATE = "budgets/page.html"
 
@@ -79,7 +80,7 @@ def context_of(report: BudgetReport, typed: QueryDict, edited_model: str = "") -
     edited = next(
         (price for price in prices if price["model"] == edited_model), {"model": edited_model[:200]}
     )
-    new_run = None if report.new_run_usd == DEFAULT_COST_USD else report.new_run_usd
+    new_run = report.new_run_usd if Limit.objects.filter(scope=Scope.NEW_RUN).exists() else None
     return {
         "report": report,
         "sections": {
@@ -89,7 +90,7 @@ def context_of(report: BudgetReport, typed: QueryDict, edited_model: str = "") -
                     Scope.NEW_RUN,
                     new_run,
                     "For the whole run, unless its requester names one",
-                    DEFAULT_COST_USD,
+                    current_options().run_budget.cost_usd,
                 ),
             ],
             "Repositories": [

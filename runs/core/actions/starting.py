@@ -7,8 +7,8 @@ from django.db import transaction
 from policy import UserError
 from runs.audit import log as audit
 from runs.audit.actors import Actor, Role
-from runs.budgets.caps import default_run_cap
-from runs.budgets.models import DEFAULT_COST_USD, Budget
+from runs.budgets.caps import default_run_cap, new_budget
+from runs.budgets.models import DEFAULT_COST_USD
 from runs.budgets.prices import SCRIPTED_PROVIDER
 from runs.core.actions.inputs import MAX_TASK, checked_cost, checked_text
 from runs.core.actions.repositories import save_connection
@@ -130,7 +130,7 @@ def create_run(
         kind=kind,
         repository=repository,
         owner_id=require_requester(actor),
-        budget=Budget.objects.create(max_cost_usd=max_cost_usd),
+        budget=new_budget(max_cost_usd),
         task=redact_typed(task),
         base=base,
         model=model,
