@@ -87,7 +87,8 @@ class Variables(
     redis_url: SecretStr = SecretStr("")
     webhook_secret: SecretStr = SecretStr("")
     local_repo_roots: tuple[Path, ...] = ()
-    worker_threads: int = Field(default=32, ge=2, le=1000)
+    worker_threads: int = Field(default=64, ge=2, le=1000)
+    database_connections: int = Field(default=16, ge=2, le=1000)
     lease_seconds: float = Field(default=30, ge=2, le=600)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] | None = None

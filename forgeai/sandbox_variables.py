@@ -18,6 +18,7 @@ class SandboxVariables(BaseModel):
     sandbox_image: str = ""
     sandbox_runtime: str = ""
     sandbox_cache_mb: int = Field(default=20_480, ge=1)
+    sandbox_slots: int = Field(default=8, ge=1, le=1000)
     sandbox_install_network: bool = True
     sandbox_allowed_hosts: tuple[str, ...] = ()
     sandbox_pypi_url: InstanceOf[Server] | None = None

@@ -39,6 +39,8 @@ FORGEAI = Options(
     sandbox_cache_mb=variables.sandbox_cache_mb,
     sandbox_ca_bundle=variables.sandbox_ca_bundle,
     sandbox_egress=variables.egress,
+    sandbox_slots=variables.sandbox_slots,
+    database_connections=variables.database_connections,
     worker_threads=variables.worker_threads,
     lease_seconds=variables.lease_seconds,
     secrets=(*config.secrets, *variables.access_secrets, *variables.audit_keys(SECRET_KEY)),
@@ -62,15 +64,28 @@ SQLITE_OPTIONS = {
     "timeout": 30,
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
 }
+# A server that has gone silent is noticed in about 20 seconds. The URL's own parameters win.
+POSTGRESQL_OPTIONS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 20_000,
+}
 DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(database_url)
-    if (database_url := variables.database_url.get_secret_value())
-    else {
+    "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": str(variables.data_dir / "forgeai.sqlite3"),
         "OPTIONS": SQLITE_OPTIONS,
     }
 }
+if database_url := variables.database_url.get_secret_value():
+    server = dj_database_url.parse(database_url)
+    DATABASES["default"] = {
+        **server,
+        "ENGINE": "runs.core.postgresql",
+        "OPTIONS": {**POSTGRESQL_OPTIONS, **server.get("OPTIONS", {})},
+    }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DEBUG = False

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from policy import Redactor
@@ -16,6 +16,7 @@ from sandbox.output import OutputLog, clean
 from sandbox.results import Ending
 from sandbox.scripts import Plan
 from sandbox.settings import Limits
+from sandbox.slots import Slot, Slots
 from sandbox.watch import Watch
 
 if TYPE_CHECKING:
@@ -64,6 +65,12 @@ class Executor:
     redactor: Redactor
     image: Image
     run: str
+    slots: Slots = field(default_factory=Slots)
+    repository: str = ""
+
+    def slot(self, watch: Watch) -> Slot:
+        """Waits for room for one container, with its services or its proxy."""
+        return self.slots.take(self.repository, watch)
 
     def execute(
         self,

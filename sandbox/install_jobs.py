@@ -62,7 +62,8 @@ class InstallJobs:
 
     def read_locks(self, store: str, digest: str, watch: Watch) -> bytes:
         plan = Plan((Step("read", f'cp {_LOCKS} "$FORGEAI_KIT/report"'),))
-        done = self.executor.execute(plan, None, self.recipe.limits.for_install(), watch, store=store)
+        with self.executor.slot(watch):
+            done = self.executor.execute(plan, None, self.recipe.limits.for_install(), watch, store=store)
         if done.report is None or hashlib.sha256(done.report).hexdigest() != digest:
             raise InstallError(
                 "The change's lock files were lost or altered after they were made. Run it again."
@@ -79,7 +80,7 @@ class InstallJobs:
     def _run(self, plan: Plan, store: str, parent: str, watch: Watch, *, network: bool) -> Done:
         limits, surroundings = self.recipe.limits.for_install(), self.executor.driver.surroundings
         fence = surroundings.fence(run=self.executor.run, limits=limits, watch=watch) if network else None
-        with fence or nullcontext(Access()) as access:
+        with self.executor.slot(watch), fence or nullcontext(Access()) as access:
             done = self.executor.execute(
                 self._placed(plan, access),
                 self.base,

@@ -25,5 +25,6 @@ def exclusive(data_dir: Path, name: str, watch: Watch, *, waiting: str) -> Itera
                     watch.on_progress(waiting)
                     told = True
                 watch.raise_if_stopped()
-                time.sleep(POLL_SECONDS)
+                with watch.waiting():
+                    time.sleep(POLL_SECONDS)
         yield

@@ -46,6 +46,7 @@ class Pool:
     def fill(self, store: str, start: Opener, snapshot: "Snapshot", count: int) -> None:
         """Sees to it that `count` containers with this store are ready or on their way."""
         with self._lock:
+            self._forget_failures()
             while not self._closed.is_set() and self.spares(store) < min(count, MOST_SPARES):
                 self._spares.append((store, self._starter.submit(self._load, start, snapshot)))
 
@@ -54,6 +55,7 @@ class Pool:
 
     def take(self, store: str, fits: Callable[[Session], bool], watch: Watch) -> Session | None:
         with self._lock:
+            self._forget_failures()
             spare = next((spare for spare in self._spares if spare[0] == store), None)
             if spare is None:
                 return None
@@ -99,6 +101,20 @@ class Pool:
                 return
         self.discard(session)
 
+    def give_up_one(self) -> bool:
+        """Frees a slot for a call that waits. The warm container goes last, since it holds a build."""
+        with self._lock:
+            if ready := [spare for spare in self._spares if spare[1].done() and not spare[1].exception()]:
+                self._spares.remove(ready[-1])
+                session = ready[-1][1].result()
+            elif self._warm:
+                session, self._warm = self._warm, None
+            else:
+                return False
+            removal = self._threads.submit(session.close)
+        wait([removal])
+        return True
+
     def discard(self, session: Session) -> None:
         with self._lock:
             if not self._closed.is_set():
@@ -118,6 +134,9 @@ class Pool:
                 self._threads.submit(_close, starting)
         self._starter.shutdown()
         self._threads.shutdown()
+
+    def _forget_failures(self) -> None:
+        self._spares = [spare for spare in self._spares if not (spare[1].done() and spare[1].exception())]
 
     def _load(self, start: Opener, snapshot: "Snapshot") -> Session:
         with self._lock:

@@ -20,6 +20,7 @@ from sandbox.pool import Pool
 from sandbox.results import CommandResult, DependencyUpdate, Ending, SuiteResult
 from sandbox.session import ConfusedError, Session
 from sandbox.settings import SandboxSettings
+from sandbox.slots import Slots
 from sandbox.suites import Reader
 from sandbox.toolchains import Recipe
 from sandbox.watch import POLL_SECONDS, Watch
@@ -51,6 +52,7 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         *,
         repository: str,
         run: str,
+        slots: Slots | None = None,
     ) -> None:
         self._settings = settings
         self._driver = driver
@@ -62,6 +64,8 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
         self._preparing = threading.Lock()
         self._prepared: _Prepared | None = None
         self._pool = Pool()
+        self._slots = slots or Slots()
+        self._slots.reclaim_from(self._pool)
         self._anticipated: tuple[Snapshot, int] | None = None
 
     def __exit__(self, *_: object) -> None:
@@ -241,16 +245,22 @@ class ProjectSandbox(AbstractContextManager["ProjectSandbox"]):
 
     def _fill(self, prepared: _Prepared, store: str, snapshot: "Snapshot", count: int) -> None:
         self._anticipated = None
-        start = partial(Session, prepared.reader.executor, self._recipe, self._base, store, waits=True)
+        start = partial(
+            Session, prepared.reader.executor, self._recipe, self._base, store, waits=True, ahead=True
+        )
         self._pool.fill(store, start, snapshot, count)
 
     def _prepare(self, watch: Watch) -> _Prepared:
-        while not self._preparing.acquire(timeout=POLL_SECONDS):
-            watch.raise_if_stopped()
+        if not self._preparing.acquire(blocking=False):
+            with watch.waiting():
+                while not self._preparing.acquire(timeout=POLL_SECONDS):
+                    watch.raise_if_stopped()
         try:
             if (prepared := self._prepared) is None:
                 image = self._driver.ensure_image(watch, self._recipe.image)
-                executor = Executor(self._driver, self._redactor, image, self._run)
+                executor = Executor(
+                    self._driver, self._redactor, image, self._run, self._slots, self._repository
+                )
                 installer = Installer(self._settings, executor, self._recipe, self._base, self._repository)
                 reader = Reader(self._recipe, executor, self._base.tree)
                 prepared = self._prepared = _Prepared(installer, reader, installer.ensure(watch))

@@ -1,7 +1,7 @@
 """The sandbox as a worker holds it: one object for the life of the process."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
@@ -12,6 +12,7 @@ from sandbox.drivers.base import Driver
 from sandbox.probe import probe
 from sandbox.project import ProjectSandbox
 from sandbox.settings import SandboxSettings
+from sandbox.slots import Slots
 from sandbox.toolchains import Recipe
 from sandbox.watch import Watch
 
@@ -22,7 +23,11 @@ if TYPE_CHECKING:
 class Sandbox:
     """Safe to share between threads. Making one touches neither Docker nor the disk."""
 
-    def __init__(self, settings: SandboxSettings, redactor: Redactor) -> None:
+    def __init__(
+        self, settings: SandboxSettings, redactor: Redactor, *, slots: Callable[[], int] | None = None
+    ) -> None:
+        """`slots` gives the most containers that projects may have at once."""
+        self.slots = Slots(slots)
         self._settings = settings
         self._redactor = redactor
         self._lock = threading.Lock()
@@ -45,7 +50,14 @@ class Sandbox:
     def project(self, recipe: Recipe, base: "Snapshot", *, repository: str, run: str) -> ProjectSandbox:
         """Only `base`'s code ever has a network, so it must hold nothing that an agent wrote."""
         project = ProjectSandbox(
-            self._settings, self._driver(), self._redactor, recipe, base, repository=repository, run=run
+            self._settings,
+            self._driver(),
+            self._redactor,
+            recipe,
+            base,
+            repository=repository,
+            run=run,
+            slots=self.slots,
         )
         with self._lock:
             self._projects.add(project)

@@ -39,6 +39,10 @@ class ConfusedError(Exception):
         self.ran = ran
 
 
+class NoSlotError(Exception):
+    """There is no room for a container that nobody needs yet."""
+
+
 class _Answer:
     """One turn's two streams, taken apart."""
 
@@ -71,8 +75,17 @@ class Session:
     """One thread at a time may use it. It is of no more use after anything that it raises."""
 
     def __init__(
-        self, executor: Executor, recipe: Recipe, base: "Snapshot", store: str, watch: Watch, *, waits: bool
+        self,
+        executor: Executor,
+        recipe: Recipe,
+        base: "Snapshot",
+        store: str,
+        watch: Watch,
+        *,
+        waits: bool,
+        ahead: bool = False,
     ) -> None:
+        """One that is started `ahead` of need does not queue for a slot."""
         self.store = store
         self.mirror = Mirror(base)
         self._executor, self._limits = executor, recipe.limits
@@ -82,10 +95,14 @@ class Session:
         # Paths that changed since the project was last built. None until a plan has run.
         self._unbuilt: set[str] | None = None
         wait = WAIT_SECONDS if waits else 0
-        self._usable_until = time.monotonic() + wait
         # A command follows a build, and each has the time limit.
         lifetime = wait + LOAD_SECONDS + recipe.limits.seconds * (2 if waits else 1)
         with ExitStack() as stack:
+            slot = executor.slots.take_if_free(executor.repository) if ahead else executor.slot(watch)
+            if slot is None:
+                raise NoSlotError
+            stack.enter_context(slot)
+            self._usable_until = time.monotonic() + wait
             surroundings, run = executor.driver.surroundings, executor.run
             self._access = stack.enter_context(
                 surroundings.services(recipe.services, run=run, limits=recipe.limits, watch=watch)

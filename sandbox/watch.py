@@ -1,6 +1,7 @@
 """How a caller follows and stops long work."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from policy.errors import StoppedError
@@ -26,6 +27,8 @@ class Watch:
     on_output: Callable[[str], None] = ignore
     # A short sentence on what is being waited for.
     on_progress: Callable[[str], None] = ignore
+    # Entered for as long as the call only waits for its turn.
+    waiting: Callable[[], AbstractContextManager[object]] = nullcontext
 
     def raise_if_stopped(self) -> None:
         if self.should_stop():

@@ -41,11 +41,13 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
     from django.db import connection
 
     from forgeai.cli.database import require_migrated
+    from runs.core.connections import pool_connections
 
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, *host_names(listener, host)]
     require_migrated()
     connection.close()
     follow_configuration("web")
+    pool_connections(wait_seconds=5)
     options = uvicorn.Config(
         "forgeai.asgi:application",
         lifespan="off",

@@ -1,4 +1,4 @@
-"""Wakes workers. A lost message costs only time: the sweep finds the work in the database."""
+"""Wakes workers. A lost message costs only time: each worker also looks in the database."""
 
 from functools import cache
 from typing import TYPE_CHECKING
@@ -65,4 +65,6 @@ def send(task: str, row_id: int) -> None:
     try:
         celery_app().send_task(task, args=[row_id], ignore_result=True)
     except Exception as error:
-        log.warning("could not wake a worker; the sweep will", task=task, id=row_id, error=repr(error))
+        log.warning(
+            "could not wake a worker; it will find the work itself", task=task, id=row_id, error=repr(error)
+        )

@@ -36,13 +36,15 @@ class Options:
     sandbox_cache_mb: int = 20_480
     sandbox_ca_bundle: Path | None = None
     sandbox_egress: EgressSettings = field(default_factory=EgressSettings)
-    worker_threads: int = 32
+    worker_threads: int = 64
     lease_seconds: float = 30
     secrets: tuple[str, ...] = field(default=(), repr=False)
     models: ModelOptions = field(default_factory=ModelOptions)
     # The first signs new audit rows; each can verify old ones.
     audit_keys: tuple[str, ...] = field(default=(), repr=False)
     run_budget: RunBudget = field(default_factory=RunBudget)
+    sandbox_slots: int = 8
+    database_connections: int = 16
 
     @cached_property
     def redactor(self) -> Redactor:

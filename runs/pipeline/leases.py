@@ -19,6 +19,7 @@ from runs.core.queue import wake_worker_for_run
 from runs.core.states import ACTIVE
 from runs.core.transitions import lock_run
 from runs.options import current_options
+from runs.pipeline.work_clock import WorkClock
 
 # How soon a worker sees a cancel.
 WATCH_SECONDS = 0.25
@@ -36,6 +37,7 @@ class Lease:
         self.token = token
         self.taken_over = taken_over
         self.stopped = threading.Event()
+        self.clock = WorkClock()
         self.time_charged_until = time.monotonic()
 
     @classmethod
@@ -65,6 +67,7 @@ class Lease:
     def charge_time(self, run: Run) -> None:
         now = time.monotonic()
         worked, self.time_charged_until = now - self.time_charged_until, now
+        worked = max(worked - self.clock.take_excused(), 0)
         Budget.objects.filter(pk=run.budget_id).update(work_seconds=F("work_seconds") + worked)
 
     def confirm(self) -> None:

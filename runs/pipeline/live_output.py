@@ -54,6 +54,7 @@ def watching(lease: Lease, label: str, should_stop: Callable[[], bool]) -> Itera
         return should_stop()
 
     try:
-        yield Watch(should_stop=tick, on_output=batcher.add, on_progress=batcher.progress)
+        with lease.clock.task():
+            yield Watch(tick, batcher.add, batcher.progress, lease.clock.waiting)
     finally:
         batcher.write()

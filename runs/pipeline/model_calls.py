@@ -1,7 +1,8 @@
 """Makes a run's model calls, falls back where a model is down, and pays for them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -32,6 +33,9 @@ REST_SECONDS = 300
 # Shares of the context window. The rest of it is a margin for the estimate.
 USABLE_SHARE = 0.95
 SMALLEST_REPLY_SHARE = 0.125
+WAITING_FOR_A_PLACE = (
+    "Waiting for one of this worker's other calls to {provider} to end. The wait does not count as work."
+)
 
 # When each model last failed, for as long as a worker holds the run.
 failures: WeakKeyDictionary[Lease, dict[str, float]] = WeakKeyDictionary()
@@ -112,6 +116,7 @@ def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tu
     room = max(int(window * USABLE_SHARE) - size, int(window * SMALLEST_REPLY_SHARE))
     wanted = min(request.max_output_tokens, room)
     attempts: list[Call] = []
+    lease = context.lease
 
     def paid(attempt: ModelRequest, send: Send) -> Reply:
         call = spending.reserve(context, role, model, input_tokens=size, wanted=wanted)
@@ -127,7 +132,14 @@ def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tu
                 spending.charge_cut_reply(call, seconds)
             raise
 
-    reply = complete_metered(served, request, paid, should_stop=context.lease.stopped.is_set)
+    @contextmanager
+    def queueing() -> Iterator[None]:
+        with lease.clock.waiting():
+            context.tell(Event.Kind.PROGRESS, WAITING_FOR_A_PLACE.format(provider=split_model(model)[0]))
+            yield
+
+    with lease.clock.task():
+        reply = complete_metered(served, request, paid, should_stop=lease.stopped.is_set, queueing=queueing)
     if endpoint := current_options().endpoints.get(split_model(model)[0]):
         try:
             require_whole_prompt(request, reply, endpoint, window)

@@ -40,7 +40,11 @@ def sandbox_settings(installation: str, worker: str = "") -> SandboxSettings:
 @cache
 def shared_sandbox() -> Sandbox:
     installation, _ = Installation.objects.get_or_create(pk=1)
-    return Sandbox(sandbox_settings(installation.key, worker_name()), current_options().redactor)
+    return Sandbox(
+        sandbox_settings(installation.key, worker_name()),
+        current_options().redactor,
+        slots=lambda: current_options().sandbox_slots,
+    )
 
 
 def store_for(repository: Repository) -> GitStore:

@@ -1,7 +1,5 @@
 """Keeps the ledger for a worker's calls, however they end. Locks go in one order: the run, then the caps."""
 
-import time
-
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -46,10 +44,9 @@ def reserve(context: RunContext, role: str, model: str, *, input_tokens: int, wa
                 context.tell(Event.Kind.PROGRESS, str(waiting))
                 has_told = True
         settle_abandoned_calls()
-        if context.lease.stopped.wait(RETRY_SECONDS):
-            raise StoppedError
-        # Waiting is not work.
-        context.lease.time_charged_until = time.monotonic()
+        with context.lease.clock.waiting():
+            if context.lease.stopped.wait(RETRY_SECONDS):
+                raise StoppedError
 
 
 def charge(run: Run, call: Call, usage: Usage) -> None:

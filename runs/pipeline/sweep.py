@@ -1,9 +1,8 @@
-"""Finds the work that no message will bring: lost workers' runs, lost messages, and pauses now over."""
+"""Finds the work that no action will bring: lost workers' runs and calls, and pauses now over."""
 
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from runs.budgets.models import Cap, Limit
@@ -15,7 +14,7 @@ from runs.core.states import ACTIVE, State
 from runs.core.transitions import lock_run, move
 from runs.pipeline.spending import settle_abandoned_calls
 
-# A run may simply be queued behind others, so it is not woken again at every sweep.
+# A lost worker's run may be queued behind others, so it is not woken again at every sweep.
 REWAKE_AFTER = timedelta(seconds=10)
 JOB_REWAKE_AFTER = timedelta(seconds=2)
 BATCH = 200
@@ -23,8 +22,9 @@ BATCH = 200
 
 def sweep() -> None:
     now = timezone.now()
-    unheld = Q(lease_expires_at__isnull=True) | Q(lease_expires_at__lt=now)
-    neglected = Run.objects.filter(unheld, state__in=ACTIVE, woken_at__lt=now - REWAKE_AFTER)
+    neglected = Run.objects.filter(
+        lease_expires_at__lt=now, state__in=ACTIVE, woken_at__lt=now - REWAKE_AFTER
+    )
     for run_id in list(neglected.order_by("woken_at").values_list("pk", flat=True)[:BATCH]):
         if neglected.filter(pk=run_id).update(woken_at=now):
             wake_worker_for_run(run_id)

@@ -1,4 +1,4 @@
-"""The Celery worker. Its threads run stages; a few more keep house."""
+"""The worker: Celery wakes its dispatcher, whose threads run stages. A few more keep house."""
 
 import gc
 import os
@@ -12,15 +12,20 @@ from celery import signals
 from django.db import connection
 
 from runs.budgets.prices import load_prices
+from runs.core.connections import pool_connections
 from runs.core.queue import ADVANCE_RUN, ANSWER_JOB, celery_app
 from runs.options import current_options
 from runs.pipeline import presence, services
 from runs.pipeline.answers import answer_job
+from runs.pipeline.dispatch import Dispatcher
 from runs.pipeline.housekeeping import Housekeeper
 from runs.pipeline.leases import keeper
 from runs.pipeline.runner import advance_run
 from runs.pipeline.sweep import sweep
 from runs.providers import preload_sdks
+
+# Long enough to sit out a restart of the database.
+CONNECTION_SECONDS = 30
 
 log = structlog.get_logger()
 
@@ -30,8 +35,6 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
     options = current_options()
     name = services.worker_name()
     app = celery_app()
-    register(ADVANCE_RUN, advance_run)
-    register(ANSWER_JOB, answer_job)
     options.models.require_providers(options.endpoints)
     # These live to the end. Each full pass of the collector over them would hold up every run.
     gc.disable()
@@ -41,6 +44,14 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
     gc.enable()
     sandbox = services.shared_sandbox()
     stopping = threading.Event()
+    # A frozen worker's row locks must not outlast its leases.
+    pool_connections(wait_seconds=CONNECTION_SECONDS, stalled_seconds=max(options.lease_seconds, 10))
+    dispatcher = Dispatcher(
+        options.worker_threads, advance_run, answer_job, lambda: sandbox.slots.waiting > 0
+    )
+    dispatching = threading.Thread(target=dispatcher.serve, args=(stopping,), name="dispatch")
+    register(ADVANCE_RUN, dispatcher.wake)
+    register(ANSWER_JOB, dispatcher.wake)
 
     def keep_house(**_: Any) -> None:
         presence.announce(name)
@@ -53,6 +64,7 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
         )
         for chore, seconds in chores:
             threading.Thread(target=repeat, args=(chore, seconds, stopping), daemon=True).start()
+        dispatching.start()
         log.info("worker ready", name=name)
 
     def stop_work(**_: Any) -> None:
@@ -68,7 +80,7 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
     worker = app.Worker(
         hostname=name,
         pool="threads",
-        concurrency=options.worker_threads,
+        concurrency=2,
         quiet=True,
         without_gossip=True,
         without_mingle=True,
@@ -78,6 +90,9 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
         worker.start()
     finally:
         stop_work()
+        if dispatching.is_alive():
+            dispatcher.wake()
+            dispatching.join()
         sandbox.close()
         presence.withdraw(name)
     return int(worker.exitcode or 0)

@@ -5,9 +5,11 @@ import os
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import wait
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from policy.errors import StoppedError
+from runs.providers.metering import Queueing
 
 Result = TypeVar("Result")
 
@@ -31,6 +33,35 @@ def run(work: Callable[[], Coroutine[Any, Any, Result]], should_stop: Callable[[
         return future.result()
     finally:
         future.cancel()
+
+
+def run_in_turn(
+    places: asyncio.Semaphore,
+    work: Callable[[], Coroutine[Any, Any, Result]],
+    should_stop: Callable[[], bool],
+    queueing: Queueing,
+) -> Result:
+    """As `run`, once one of the places is free."""
+    is_queued = has_entered = False
+
+    async def in_turn() -> Result:
+        nonlocal is_queued
+        is_queued = True
+        async with places:
+            is_queued = False
+            return await work()
+
+    def poll() -> bool:
+        nonlocal has_entered
+        if not is_queued:
+            stack.close()
+        elif places.locked() and not has_entered:
+            has_entered = True
+            stack.enter_context(queueing())
+        return should_stop()
+
+    with ExitStack() as stack:
+        return run(in_turn, poll)
 
 
 def slots(provider: str, size: int) -> asyncio.Semaphore:

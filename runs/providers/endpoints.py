@@ -64,7 +64,7 @@ class Endpoint:
     attempts: int = 4
     backoff_seconds: float = 1
     # Calls at once, in one worker.
-    most_calls: int = 32
+    most_calls: int = 64
     # Whose client reaches it, where that is not the protocol's own.
     cloud: Literal["bedrock", "vertex", "azure"] | None = None
     region: str = ""

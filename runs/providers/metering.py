@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from policy.errors import OutageError, UserError
@@ -10,6 +11,8 @@ from runs.providers.conversation import ModelRequest, Reply
 Send = Callable[[ModelRequest], Reply]
 # Makes one attempt by calling `Send`, perhaps with a lower limit on output.
 Meter = Callable[[ModelRequest, Send], Reply]
+# Entered on the caller's thread for as long as an attempt waits for a place among the provider's calls.
+Queueing = Callable[[], AbstractContextManager[object]]
 
 
 def unmetered(request: ModelRequest, send: Send) -> Reply:

@@ -5,6 +5,7 @@ import json
 import random
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -24,7 +25,7 @@ from runs.providers.conversation import (
 from runs.providers.endpoints import Endpoint, endpoint_of, split_model
 from runs.providers.faults import ImagesRefusedError, StaleBlocksError
 from runs.providers.history import images_in, replayable, without_images
-from runs.providers.metering import Meter, Progress, unmetered
+from runs.providers.metering import Meter, Progress, Queueing, unmetered
 from runs.providers.text_calls import with_written_calls
 from runs.providers.wire import Json, well_formed
 
@@ -58,6 +59,7 @@ class StreamedModel:
     endpoint: Endpoint
     name: str
     meter: Meter = unmetered
+    queueing: Queueing = nullcontext
 
     def complete(self, request: ModelRequest, *, should_stop: Callable[[], bool]) -> Reply:
         # By the images too: one broken file must not hide other runs' screenshots from the model.
@@ -107,11 +109,11 @@ class StreamedModel:
         progress = Progress()
 
         async def ask() -> Reply:
-            async with background.slots(endpoint.name, endpoint.most_calls):
-                return await exchange(client, endpoint, wire, body, request.turns, progress)
+            return await exchange(client, endpoint, wire, body, request.turns, progress)
 
         try:
-            reply = background.run(ask, should_stop)
+            places = background.slots(endpoint.name, endpoint.most_calls)
+            reply = background.run_in_turn(places, ask, should_stop, self.queueing)
         except Exception as error:
             progress.mark(error)
             raise
@@ -119,11 +121,16 @@ class StreamedModel:
 
 
 def complete_metered(
-    model: Model, request: ModelRequest, meter: Meter, *, should_stop: Callable[[], bool]
+    model: Model,
+    request: ModelRequest,
+    meter: Meter,
+    *,
+    should_stop: Callable[[], bool],
+    queueing: Queueing = nullcontext,
 ) -> Reply:
     """Every request that goes out passes through `meter`, each retry too."""
     if isinstance(model, StreamedModel):
-        return replace(model, meter=meter).complete(request, should_stop=should_stop)
+        return replace(model, meter=meter, queueing=queueing).complete(request, should_stop=should_stop)
     return meter(request, partial(model.complete, should_stop=should_stop))
 
 

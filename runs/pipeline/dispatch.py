@@ -1,0 +1,135 @@
+"""Chooses what this worker does next. A message only wakes it: the database says which run has its turn."""
+
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from itertools import count
+
+import structlog
+from django.db import connection
+from django.db.models import Q
+from django.utils import timezone
+
+from runs.core.models import Job, Run
+from runs.core.states import ACTIVE, State
+
+# Finds work whose message was lost, or went to a worker with no room.
+POLL_SECONDS = 0.5
+# A burst of messages makes one round.
+ROUND_SECONDS = 0.02
+# Threads that no long run can take.
+PUBLISHING_THREADS = 8
+JOB_THREADS = 4
+# A worker that is short of sandbox slots leaves a run to the others for this long.
+FIRST_REFUSAL = timedelta(seconds=3 * POLL_SECONDS)
+
+log = structlog.get_logger()
+
+
+class Lane:
+    """Threads for one kind of work."""
+
+    def __init__(
+        self, name: str, size: int, work: Callable[[int], None], on_room: Callable[[], None]
+    ) -> None:
+        self.size = size
+        self.work = work
+        self.on_room = on_room
+        self.threads = ThreadPoolExecutor(size, thread_name_prefix=name)
+        self.busy: set[int] = set()
+
+    @property
+    def room(self) -> int:
+        return self.size - len(self.busy)
+
+    def start(self, row_id: int) -> None:
+        self.busy.add(row_id)
+        self.threads.submit(self.attend_to, row_id)
+
+    def attend_to(self, row_id: int) -> None:
+        try:
+            self.work(row_id)
+        except Exception:
+            log.exception("work broke off, and will be taken up again", id=row_id)
+            time.sleep(POLL_SECONDS)
+        finally:
+            self.busy.discard(row_id)
+            self.on_room()
+            connection.close()
+
+
+class Dispatcher:
+    """`advance` and `answer` claim their row themselves, so two workers may safely choose the same."""
+
+    def __init__(
+        self,
+        threads: int,
+        advance: Callable[[int], None],
+        answer: Callable[[int], None],
+        is_crowded: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.woken = threading.Event()
+        self.runs = Lane("run", threads, advance, self.wake)
+        self.publishing = Lane("publish", PUBLISHING_THREADS, advance, self.wake)
+        self.jobs = Lane("job", JOB_THREADS, answer, self.wake)
+        self.is_crowded = is_crowded
+        # By repository, the number of the last turn that it had here.
+        self.last_turn: dict[int, int] = {}
+        self.turns = count(1)
+
+    def wake(self, _row_id: int = 0) -> None:
+        self.woken.set()
+
+    def serve(self, stopping: threading.Event) -> None:
+        """Returns once `stopping` is set and all that was started has ended."""
+        while not stopping.is_set():
+            self.woken.clear()
+            try:
+                self.dispatch()
+            except Exception as error:
+                log.warning("could not look for work, and will try again", error=repr(error))
+                connection.close()
+            time.sleep(ROUND_SECONDS)
+            self.woken.wait(POLL_SECONDS)
+        connection.close()
+        for lane in (self.jobs, self.publishing, self.runs):
+            lane.threads.shutdown()
+
+    def dispatch(self) -> None:
+        if room := self.jobs.room:
+            asked = Job.objects.filter(status=Job.Status.WAITING).exclude(pk__in=set(self.jobs.busy))
+            for job_id in asked.order_by("pk").values_list("pk", flat=True)[:room]:
+                self.jobs.start(job_id)
+        if self.publishing.room:
+            self.fill(self.publishing, [State.PUBLISHING], timedelta())
+        if self.runs.room:
+            self.fill(self.runs, ACTIVE - {State.PUBLISHING}, FIRST_REFUSAL * self.is_crowded())
+
+    def fill(self, lane: Lane, states: Collection[State], least_wait: timedelta) -> None:
+        now, ours = timezone.now(), set(lane.busy)
+        active = Run.objects.filter(state__in=states)
+        taken = Q(lease_expires_at__gt=now) | Q(pk__in=ours)
+        untaken = active.exclude(taken)
+        if least_wait:
+            untaken = untaken.filter(state_since__lt=now - least_wait)
+        waiting: defaultdict[int, deque[int]] = defaultdict(deque)
+        for run_id, repository_id in untaken.order_by("pk").values_list("pk", "repository_id"):
+            waiting[repository_id].append(run_id)
+        if not waiting:
+            return
+        at_work = Counter(active.filter(taken).values_list("repository_id", flat=True))
+        for _ in range(min(lane.room, sum(map(len, waiting.values())))):
+            chosen = self.whose_turn(waiting, at_work)
+            at_work[chosen] += 1
+            self.last_turn[chosen] = next(self.turns)
+            lane.start(waiting[chosen].popleft())
+
+    def whose_turn(self, waiting: Mapping[int, deque[int]], at_work: Counter[int]) -> int:
+        """The repository with the fewest runs at work; of equals, the one served longest ago."""
+        return min(
+            (repository for repository, runs in waiting.items() if runs),
+            key=lambda each: (at_work[each], self.last_turn.get(each, 0), waiting[each][0]),
+        )
