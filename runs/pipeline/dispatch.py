@@ -11,6 +11,7 @@ from itertools import count
 import structlog
 from django.db import connection
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from runs.core.models import Job, Run
@@ -40,12 +41,20 @@ class Lane:
         self.on_room = on_room
         self.threads = ThreadPoolExecutor(size, thread_name_prefix=name)
         self.busy: set[int] = set()
+        self.started_at: dict[int, float] = {}
 
     @property
     def room(self) -> int:
         return self.size - len(self.busy)
 
+    def just_tried(self) -> set[int]:
+        """A row that cannot be claimed, or fails at once, must not keep the others waiting."""
+        since = time.monotonic() - POLL_SECONDS
+        self.started_at = {row_id: at for row_id, at in self.started_at.items() if at > since}
+        return set(self.started_at)
+
     def start(self, row_id: int) -> None:
+        self.started_at[row_id] = time.monotonic()
         self.busy.add(row_id)
         self.threads.submit(self.attend_to, row_id)
 
@@ -54,7 +63,6 @@ class Lane:
             self.work(row_id)
         except Exception:
             log.exception("work broke off, and will be taken up again", id=row_id)
-            time.sleep(POLL_SECONDS)
         finally:
             self.busy.discard(row_id)
             self.on_room()
@@ -100,7 +108,8 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         if room := self.jobs.room:
-            asked = Job.objects.filter(status=Job.Status.WAITING).exclude(pk__in=set(self.jobs.busy))
+            ours = self.jobs.just_tried() | self.jobs.busy
+            asked = Job.objects.filter(status=Job.Status.WAITING).exclude(pk__in=ours)
             for job_id in asked.order_by("pk").values_list("pk", flat=True)[:room]:
                 self.jobs.start(job_id)
         if self.publishing.room:
@@ -109,12 +118,11 @@ class Dispatcher:
             self.fill(self.runs, ACTIVE - {State.PUBLISHING}, FIRST_REFUSAL * self.is_crowded())
 
     def fill(self, lane: Lane, states: Collection[State], least_wait: timedelta) -> None:
-        now, ours = timezone.now(), set(lane.busy)
         active = Run.objects.filter(state__in=states)
-        taken = Q(lease_expires_at__gt=now) | Q(pk__in=ours)
-        untaken = active.exclude(taken)
+        taken = Q(lease_expires_at__gt=Now()) | Q(pk__in=set(lane.busy))
+        untaken = active.exclude(taken).exclude(pk__in=lane.just_tried())
         if least_wait:
-            untaken = untaken.filter(state_since__lt=now - least_wait)
+            untaken = untaken.filter(state_since__lt=timezone.now() - least_wait)
         waiting: defaultdict[int, deque[int]] = defaultdict(deque)
         for run_id, repository_id in untaken.order_by("pk").values_list("pk", "repository_id"):
             waiting[repository_id].append(run_id)

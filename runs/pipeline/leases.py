@@ -19,6 +19,7 @@ from runs.core.queue import wake_worker_for_run
 from runs.core.states import ACTIVE
 from runs.core.transitions import lock_run
 from runs.options import current_options
+from runs.pipeline.services import worker_name
 from runs.pipeline.work_clock import WorkClock
 
 # How soon a worker sees a cancel.
@@ -27,8 +28,18 @@ WATCH_SECONDS = 0.25
 log = structlog.get_logger()
 
 
+def database_time() -> datetime:
+    """Leases go by one clock, or a worker whose own is ahead would take every run."""
+    if connection.vendor == "sqlite":
+        return timezone.now()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT statement_timestamp()")
+        now: datetime = cursor.fetchone()[0]
+    return now
+
+
 def next_expiry() -> datetime:
-    return timezone.now() + timedelta(seconds=current_options().lease_seconds)
+    return database_time() + timedelta(seconds=current_options().lease_seconds)
 
 
 class Lease:
@@ -44,13 +55,14 @@ class Lease:
     @transaction.atomic
     def claim(cls, run_id: int) -> "Lease | None":
         """None if the run needs no worker or has one, so a message delivered twice does no harm."""
-        run = Run.objects.select_for_update().filter(pk=run_id, state__in=ACTIVE).first()
-        if run is None or (run.lease_expires_at and run.lease_expires_at > timezone.now()):
+        run = Run.objects.select_for_update(skip_locked=True).filter(pk=run_id, state__in=ACTIVE).first()
+        if run is None or (run.lease_expires_at and run.lease_expires_at > database_time()):
             return None
         lease = cls(run_id, secrets.token_hex(16), taken_over=bool(run.lease))
         run.lease, run.lease_expires_at = lease.token, next_expiry()
         run.lost_workers += lease.taken_over
-        run.save(update_fields=["lease", "lease_expires_at", "lost_workers"])
+        run.held_by = worker_name()
+        run.save(update_fields=["lease", "lease_expires_at", "lost_workers", "held_by"])
         return lease
 
     @contextmanager
@@ -78,7 +90,8 @@ class Lease:
 
     def hand_over(self) -> None:
         """Lets another worker go on at once, if the run is still ours."""
-        if Run.objects.filter(pk=self.run_id, lease=self.token).update(lease="", lease_expires_at=None):
+        ours = Run.objects.filter(pk=self.run_id, lease=self.token)
+        if ours.update(lease="", lease_expires_at=None, woken_at=timezone.now()):
             wake_worker_for_run(self.run_id)
 
 

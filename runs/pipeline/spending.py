@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from policy import StoppedError
@@ -80,9 +81,7 @@ def release(call: Call) -> None:
 
 def settle_abandoned_calls() -> None:
     """A worker that died took the usage with it. If it was only slow, its own figures replace these."""
-    held = Run.objects.filter(
-        pk=OuterRef("run_id"), lease=OuterRef("lease"), lease_expires_at__gt=timezone.now()
-    )
+    held = Run.objects.filter(pk=OuterRef("run_id"), lease=OuterRef("lease"), lease_expires_at__gt=Now())
     abandoned = Call.objects.filter(ledger.RESERVED, ~Exists(held))
     for call in list(abandoned):
         with transaction.atomic():

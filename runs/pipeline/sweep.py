@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import F, Q
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from runs.budgets.models import Cap, Limit
@@ -22,11 +24,10 @@ BATCH = 200
 
 def sweep() -> None:
     now = timezone.now()
-    neglected = Run.objects.filter(
-        lease_expires_at__lt=now, state__in=ACTIVE, woken_at__lt=now - REWAKE_AFTER
-    )
+    unannounced = Q(woken_at__lte=F("lease_expires_at")) | Q(woken_at__lt=Now() - REWAKE_AFTER)
+    neglected = Run.objects.filter(unannounced, state__in=ACTIVE, lease_expires_at__lt=Now())
     for run_id in list(neglected.order_by("woken_at").values_list("pk", flat=True)[:BATCH]):
-        if neglected.filter(pk=run_id).update(woken_at=now):
+        if neglected.filter(pk=run_id).update(woken_at=Now()):
             wake_worker_for_run(run_id)
 
     due = Run.objects.filter(state=State.PAUSED, resume_at__lte=now)

@@ -14,6 +14,7 @@ from django.db import connection
 from runs.budgets.prices import load_prices
 from runs.core.connections import pool_connections
 from runs.core.queue import ADVANCE_RUN, ANSWER_JOB, celery_app
+from runs.core.schedulers import unless_scheduled
 from runs.options import current_options
 from runs.pipeline import presence, services
 from runs.pipeline.answers import answer_job
@@ -56,8 +57,8 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
     def keep_house(**_: Any) -> None:
         presence.announce(name)
         chores = (
-            (sweep, 1),
-            (partial(presence.announce, name), 10),
+            (unless_scheduled(sweep), 1),
+            (partial(presence.announce, name), 5),
             (partial(presence.report_sandbox, name), 30),
             (Housekeeper().tidy, 60),
             *more_chores,
