@@ -18,6 +18,7 @@ from runs.core.models import Run
 from runs.core.queue import wake_worker_for_run
 from runs.core.states import ACTIVE
 from runs.core.transitions import lock_run
+from runs.metrics.recording import time_queue_wait
 from runs.options import current_options
 from runs.pipeline.services import worker_name
 from runs.pipeline.work_clock import WorkClock
@@ -59,6 +60,7 @@ class Lease:
         if run is None or (run.lease_expires_at and run.lease_expires_at > database_time()):
             return None
         lease = cls(run_id, secrets.token_hex(16), taken_over=bool(run.lease))
+        time_queue_wait((timezone.now() - (run.lease_expires_at or run.woken_at)).total_seconds())
         run.lease, run.lease_expires_at = lease.token, next_expiry()
         run.lost_workers += lease.taken_over
         run.held_by = worker_name()
@@ -129,6 +131,10 @@ class LeaseKeeper:
         renewed_at = time.monotonic()
         while leases := self.leases_or_retire():
             try:
+                if self.closing:
+                    # A thread may be deep in git or a forge call. Its later writes are refused.
+                    for lease in leases:
+                        lease.hand_over()
                 ours = Run.objects.filter(
                     pk__in=[lease.run_id for lease in leases], lease__in=[lease.token for lease in leases]
                 )

@@ -18,7 +18,7 @@ from runs.pipeline import services, spending
 from runs.pipeline.context import RunContext
 from runs.pipeline.leases import Lease
 from runs.pipeline.model_choice import models_for, window_of_model
-from runs.providers import AccountError, ContextOverflowError, ModelRequest, Reply, split_model
+from runs.providers import AccountError, ContextOverflowError, Endpoint, ModelRequest, Reply, split_model
 from runs.providers.conversation import BYTES_PER_TOKEN
 from runs.providers.metering import Send, billable_seconds
 from runs.providers.model import complete_metered
@@ -39,6 +39,8 @@ WAITING_FOR_A_PLACE = (
 
 # When each model last failed, for as long as a worker holds the run.
 failures: WeakKeyDictionary[Lease, dict[str, float]] = WeakKeyDictionary()
+# A provider that a reload removes still serves the runs that this worker holds.
+known_endpoints: WeakKeyDictionary[Lease, dict[str, Endpoint]] = WeakKeyDictionary()
 
 
 class NeedsAttentionError(UserError):
@@ -111,7 +113,14 @@ def require_room(model: str, request: ModelRequest) -> None:
 
 
 def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tuple[Call, Reply]:
-    served, window, size = services.model_for(model), window_of_model(model), estimated_input(request)
+    endpoints = known_endpoints[context.lease] = (
+        known_endpoints.get(context.lease, {}) | current_options().endpoints
+    )
+    served, window, size = (
+        services.model_for(model, endpoints),
+        window_of_model(model),
+        estimated_input(request),
+    )
     # vLLM refuses a request whose prompt and longest reply do not fit together.
     room = max(int(window * USABLE_SHARE) - size, int(window * SMALLEST_REPLY_SHARE))
     wanted = min(request.max_output_tokens, room)
@@ -140,7 +149,7 @@ def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tu
 
     with lease.clock.task():
         reply = complete_metered(served, request, paid, should_stop=lease.stopped.is_set, queueing=queueing)
-    if endpoint := current_options().endpoints.get(split_model(model)[0]):
+    if endpoint := endpoints.get(split_model(model)[0]):
         try:
             require_whole_prompt(request, reply, endpoint, window)
         except UserError:

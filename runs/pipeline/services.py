@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Mapping
 from functools import cache
 
 from policy import UserError
@@ -11,7 +12,7 @@ from runs.forges import Forge, Location, open_forge
 from runs.options import current_options
 from runs.pipeline.sample.repository import ensure_sample_repository
 from runs.pipeline.sample.script import ScriptedModel
-from runs.providers import Model, open_model
+from runs.providers import Endpoint, Model, open_model
 from runs.repos.models import Repository
 from sandbox import Sandbox, SandboxSettings
 from sandbox.workspace import GitStore
@@ -60,7 +61,8 @@ def forge_for(repository: Repository) -> Forge:
     return open_forge(location, options.forge_accounts, options.local_repo_roots)
 
 
-def model_for(spec: str) -> Model:
+def model_for(spec: str, endpoints: Mapping[str, Endpoint] | None = None) -> Model:
     if not spec:
         raise UserError(NO_MODEL)
-    return ScriptedModel() if spec == SAMPLE_MODEL else open_model(spec, current_options().endpoints)
+    endpoints = endpoints or current_options().endpoints
+    return ScriptedModel() if spec == SAMPLE_MODEL else open_model(spec, endpoints)
