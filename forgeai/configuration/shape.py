@@ -16,6 +16,7 @@ RENAMED = (
     (r"models\.(\w+)_model", r"models.\1"),
     (r"models\.fallback_models", "models.fallbacks"),
     (r"models\.max_model_calls", "limits.model_calls"),
+    (r"sandbox\.slots", "limits.sandbox_slots"),
     (r"access\.writes_per_minute", "limits.writes_per_minute"),
     (r"access\.oidc_(\w+)", r"access.oidc.\1"),
     (r"audit\.old_audit_keys", "audit.old_keys"),
