@@ -11,6 +11,8 @@ from runs.audit.triggers import drop_triggers, install_triggers
 from runs.core.queue import celery_app
 from tests.support.servers import PostgresServer, RedisServer
 
+pytest_plugins = ["tests.support.forges"]
+
 # What is not listed needs no sandbox image, as a rule, so it runs first, while a fresh machine builds one.
 # Then come the slowest files, and the quickest last, so that all processes end at about the same time.
 LATER = (

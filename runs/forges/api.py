@@ -74,20 +74,31 @@ class Api(ABC):
             return answer
         raise self.explain(answer)
 
-    def items(self, path: str, query: Query | None = None, *, allow: Container[int] = ()) -> Iterator[Any]:
-        """Every page's items. An allowed error counts as an empty list."""
+    def items(
+        self, path: str, query: Query | None = None, *, allow: Container[int] = (), under: str = ""
+    ) -> Iterator[Any]:
+        """Every page's items, which may lie `under` a key. An allowed error counts as an empty list."""
+        previous = None
         for page in range(1, MOST_PAGES + 1):
             answer = self.call(
                 "GET", path, query={**(query or {}), **self.page_size, "page": page}, allow=allow
             )
             if answer.status in allow:
                 return
-            if not isinstance(answer.data, list):
+            found = dig(answer.data, under) if under else answer.data
+            if not isinstance(found, list):
                 raise self.not_a_forge()
-            yield from answer.data
-            if not answer.data or 'rel="next"' not in answer.headers.get("link", ""):
+            # A route that has no pages gives its whole list for each.
+            if found == previous and "link" not in answer.headers:
                 return
+            yield from found
+            if not found or not self.may_have_more(answer):
+                return
+            previous = found
         raise UserError(f"{self.account.url} sent over {MOST_PAGES} pages of one list. Check that server.")
+
+    def may_have_more(self, page: Answer) -> bool:
+        return 'rel="next"' in page.headers.get("link", "")
 
     def field(self, data: Any, name: str, kind: type[Kind]) -> Kind:
         value = dig(data, name)

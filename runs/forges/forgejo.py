@@ -7,7 +7,10 @@ from typing import Any
 import httpx2
 
 from runs.forges.api import TIMEOUT_SECONDS, Answer, Api, Query, dig
+from runs.forges.directory import ForgejoDirectory
 from runs.forges.hosted import HostedForge
+from runs.forges.issues import ForgejoIssues
+from runs.forges.pulls import ForgejoPulls
 
 # The API ignores a `draft` field: only the title makes one.
 DRAFT_PREFIX = "WIP: "
@@ -16,7 +19,9 @@ GLOB_PARTS = {"**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
 
 class ForgejoApi(Api):
     page_size = {"limit": 50}
-    needed_rights = "write access to the repository, and the scopes write:repository and read:user"
+    needed_rights = (
+        "write access to the repository, and the scopes write:repository, write:issue and read:user"
+    )
 
     def send(self, method: str, path: str, query: Query, body: object) -> Answer:
         try:
@@ -31,11 +36,18 @@ class ForgejoApi(Api):
             )
         except httpx2.HTTPError as error:
             raise self.unreachable(error) from None
-        return Answer.parse(response.status_code, response.headers, response.content)
+        # A timeline's empty page comes as null.
+        is_null = path.endswith("/timeline") and response.content.strip() == b"null"
+        return Answer.parse(response.status_code, response.headers, b"[]" if is_null else response.content)
+
+    def may_have_more(self, page: Answer) -> bool:
+        # Reviews, labels, hooks and the timeline come in pages with no Link header.
+        return "link" not in page.headers or super().may_have_more(page)
 
 
 class ForgejoForge(HostedForge):
     pull_page = "pulls"
+    parts = ForgejoDirectory, ForgejoIssues, ForgejoPulls
     draft_remedy = "Ask the server's admin to add WIP: to WORK_IN_PROGRESS_PREFIXES, and resume."
 
     def is_protected(self, branch: str) -> bool:

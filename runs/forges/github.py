@@ -9,7 +9,10 @@ import requests
 from github import Auth, Github
 
 from runs.forges.api import TIMEOUT_SECONDS, Answer, Api, Query, dig
+from runs.forges.directory import GitHubDirectory
 from runs.forges.hosted import HostedForge
+from runs.forges.issues import GitHubIssues
+from runs.forges.pulls import GitHubPulls
 
 # Rules that keep direct pushes off a branch. Others, such as a ban on force pushes, often cover all branches.
 GUARDING_RULES = (
@@ -24,7 +27,7 @@ GUARDING_RULES = (
 
 class GitHubApi(Api):
     page_size = {"per_page": 100}
-    needed_rights = "write access to the repository's contents and pull requests"
+    needed_rights = "write access to the repository's contents, pull requests and issues"
 
     def send(self, method: str, path: str, query: Query, body: object) -> Answer:
         # By default PyGithub repeats a POST after a 5xx, and sleeps until a rate limit is over.
@@ -51,6 +54,7 @@ class GitHubApi(Api):
 
 class GitHubForge(HostedForge):
     pull_page = "pull"
+    parts = GitHubDirectory, GitHubIssues, GitHubPulls
     draft_remedy = "Move the repository to a plan with drafts and resume, or open the pull request yourself."
 
     def is_protected(self, branch: str) -> bool:

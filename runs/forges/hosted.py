@@ -4,12 +4,16 @@ from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from policy.errors import OutageError, UserError
 from runs.forges.api import Api, dig
+from runs.forges.directory import Directory
 from runs.forges.forge import PullRequest, RepositoryFacts
+from runs.forges.issues import Issues
+from runs.forges.pulls import Pulls
 from sandbox.workspace.entries import Remote
 
 # Marks a pull request that we closed ourselves, so that it is not taken for the branch's own.
@@ -19,12 +23,25 @@ WITHDRAWN_TITLE = "Withdrawn by ForgeAI: this was not opened as a draft"
 class HostedForge(ABC):
     pull_page: str
     draft_remedy: str
+    parts: tuple[type[Directory], type[Issues], type[Pulls]]
 
     def __init__(self, api: Api, name: str) -> None:
         self.api = api
         self.name = name
         self.path = f"/repos/{name}"
         self.url = f"{api.account.url}/{name}"
+
+    @cached_property
+    def directory(self) -> Directory:
+        return self.parts[0](self.api, self.path)
+
+    @cached_property
+    def issues(self) -> Issues:
+        return self.parts[1](self.directory)
+
+    @cached_property
+    def pulls(self) -> Pulls:
+        return self.parts[2](self.api, self.path)
 
     @abstractmethod
     def is_protected(self, branch: str) -> bool: ...

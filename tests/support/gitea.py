@@ -15,6 +15,7 @@ import httpx2
 import pytest
 
 from tests.support.forge_git import list_refs, push_commit
+from tests.support.forge_people import Person
 from tests.support.waiting import free_port, wait_until
 
 OWNER = "acme"
@@ -60,11 +61,13 @@ def find_gitea():
 class GiteaServer:
     """A context manager. Repositories are named "name" or "acme/name". Gitea's log is `root`/gitea.log."""
 
+    kind = "forgejo"
     login = "forgeai-bot"
 
     def __init__(self, root):
         self._program = find_gitea()
         self.root = root
+        self._people = {}
 
     def __enter__(self):
         with ExitStack() as stack:
@@ -88,6 +91,20 @@ class GiteaServer:
         # Gitea notes the first push from a queue.
         wait_until(lambda: not self.api("GET", f"/repos/{name}")["empty"], "Gitea to see the push")
         return f"{self.url}/{name}"
+
+    @property
+    def api_url(self):
+        return f"{self.url}/api/v1"
+
+    def person(self, repository, login, access="write"):
+        """`access` is "read", "write" or "admin"."""
+        if login not in self._people:
+            self._people[login] = self._add_user(login, "all")
+        self.api("PUT", f"/repos/{_full(repository)}/collaborators/{login}", permission=access)
+        return Person(self, _full(repository), login, self._people[login])
+
+    def make_bot_admin(self, repository):
+        self.api("PUT", f"/repos/{_full(repository)}/collaborators/{self.login}", permission="admin")
 
     def push(self, name, branch, files, parent=None):
         url = f"{self.url}/{_full(name)}.git"
@@ -133,7 +150,7 @@ class GiteaServer:
 
         self._run("migrate")
         self.owner_token = self._add_user(OWNER, "all")
-        self.token = self._add_user(self.login, "write:repository,read:user")
+        self.token = self._add_user(self.login, "write:repository,write:issue,read:user")
         self._owner_header = "Basic " + b64encode(f"{OWNER}:{self.owner_token}".encode()).decode()
 
         log = self.root / "gitea.log"

@@ -6,18 +6,24 @@ import secrets
 import subprocess
 import threading
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tests.support import openapi
+from tests.support import github_activity, github_routes, openapi
 from tests.support.forge_git import git, git_environment, list_refs, push_commit
-from tests.support.github_routes import OWNER, Repository, error, route
+from tests.support.forge_people import Person
+from tests.support.github_hooks import Courier
+from tests.support.github_routes import OWNER, Repository, error
 from tests.support.loopback_server import LoopbackServer
 from tests.support.shared import shared_fixture
 
 API = "/api/v3"
 # Real routes that the description leaves out.
-UNDESCRIBED = re.compile(r"/repos/[^/]+/[^/]+/rules/branches/.+|/installation/repositories")
+UNDESCRIBED = re.compile(
+    r"/repos/[^/]+/[^/]+/(rules/branches/.+|issues/\d+/events|pulls/\d+/merge|git/refs/heads/.+|collaborators)"
+    r"|/installation/repositories|/meta"
+)
 
 
 @dataclass(frozen=True)
@@ -27,11 +33,14 @@ class Request:
     query: dict
     headers: dict
     body: object
+    # None for a token that is wrong.
+    user: str | None
 
 
 class GitHubServer(LoopbackServer):
     """Repositories are named "name" or "owner/name". `violations` lists what GitHub's description forbids."""
 
+    kind = "github"
     login = "forgeai-bot"
 
     def __init__(self, root):
@@ -44,6 +53,33 @@ class GitHubServer(LoopbackServer):
         self._revoked = False
         self._pull_faults = []
         self._lock = threading.Lock()
+        self._people = {}
+        self.courier = Courier()
+
+    def __exit__(self, *error):
+        self.courier.close()
+        super().__exit__(*error)
+
+    @property
+    def api_url(self):
+        return self.url + API
+
+    def person(self, repository, login, access="write"):
+        """`access` is "read", "write" or "admin"."""
+        token = self._people.setdefault(login, f"ghp_{secrets.token_hex(18)}")
+        self.repository(repository).permissions[login] = access
+        return Person(self, _full(repository), login, token)
+
+    def make_bot_admin(self, repository):
+        self.repository(repository).permissions[self.login] = "admin"
+
+    def user_of(self, authorization):
+        tokens = self._people | ({} if self._revoked else {self.login: self.token})
+        for login, token in tokens.items():
+            basic = b64encode(f"x-access-token:{token}".encode()).decode()
+            if authorization in (f"token {token}", f"Bearer {token}", f"Basic {basic}"):
+                return login
+        return None
 
     def environment(self):
         return {"FORGEAI_GITHUB_URL": self.url, "FORGEAI_GITHUB_TOKEN": self.token}
@@ -55,6 +91,9 @@ class GitHubServer(LoopbackServer):
         push_commit(folder, default_branch, files)
         url = f"{self.url}/{name}"
         self.repositories[name] = Repository(len(self.repositories) + 1, name, url, folder, default_branch)
+        repository = self.repositories[name]
+        repository.courier, repository.known_heads = self.courier, repository.heads()
+        repository.permissions[self.login] = "write"
         return url
 
     def repository(self, name):
@@ -88,6 +127,7 @@ class GitHubServer(LoopbackServer):
             query=dict(parse_qsl(address.query)),
             headers={name.lower(): value for name, value in exchange.headers.items()},
             body=json.loads(exchange.body) if is_api and exchange.body else None,
+            user=self.user_of(exchange.headers.get("authorization")),
         )
         self.requests.append(request)
         if self.token in exchange.path:
@@ -103,14 +143,14 @@ class GitHubServer(LoopbackServer):
 
     def _serve_api(self, request, path):
         operation = openapi.find_operation(self._description, request.method, path)
+        if request.user in self._people:
+            # Only the product's requests are judged.
+            return route(self, request, path)
         if operation:
             self._report(request, openapi.request_faults(operation, request.query, request.body))
         elif not UNDESCRIBED.fullmatch(path):
             self._report(request, ["no such operation"])
-        if self._revoked or request.headers.get("authorization") not in (
-            f"token {self.token}",
-            f"Bearer {self.token}",
-        ):
+        if request.user is None:
             return error(401, "Bad credentials")
         if self._pull_faults and request.method == "POST" and path.endswith("/pulls"):
             status, after_creating = self._pull_faults.pop(0)
@@ -127,9 +167,7 @@ class GitHubServer(LoopbackServer):
         self.violations += [f"{request.method} {request.path}: {fault}" for fault in faults]
 
     def _serve_git(self, exchange, request, query):
-        scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
-        expected = b64encode(f"x-access-token:{self.token}".encode()).decode()
-        if self._revoked or (scheme.lower(), credentials) != ("basic", expected):
+        if request.user is None or not request.headers["authorization"].startswith("Basic "):
             return exchange.send(
                 401, "Invalid username or token.", {"www-authenticate": 'Basic realm="GitHub"'}
             )
@@ -147,7 +185,7 @@ class GitHubServer(LoopbackServer):
             PATH_INFO=f"/{match[2]}",
             QUERY_STRING=query,
             REQUEST_METHOD=request.method,
-            REMOTE_USER=self.login,
+            REMOTE_USER=request.user,
             CONTENT_TYPE=request.headers.get("content-type", ""),
             CONTENT_LENGTH=str(len(exchange.body)),
             HTTP_CONTENT_ENCODING=request.headers.get("content-encoding", ""),
@@ -156,9 +194,34 @@ class GitHubServer(LoopbackServer):
         output = subprocess.run(
             ["git", "http-backend"], input=exchange.body, env=environment, capture_output=True
         )
+        if match[2] == "git-receive-pack":
+            with self._lock:
+                repository.notice_pushes(request.user)
         head, _, body = output.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return exchange.send(int(headers.pop("Status", "200").split()[0]), body, headers)
+
+
+def route(server, request, path):
+    if path == "/user":
+        return 200, {"login": request.user}, {}
+    if path == "/meta":
+        return 200, {"installed_version": "3.19.0"}, {}
+    if path == "/installation/repositories":
+        return 200, {"total_count": 0, "repositories": []}, {}
+    match = re.fullmatch(r"/repos/([^/]+/[^/]+)(.*)", path)
+    repository = server.repositories.get(match[1].lower()) if match else None
+    # GitHub hides hooks from all but a repository's admins.
+    if not repository or (
+        match[2].startswith("/hooks") and repository.permissions.get(request.user) != "admin"
+    ):
+        return error(404, "Not Found")
+    for method, pattern, handler in (*github_routes.ROUTES, *github_activity.ROUTES):
+        if request.method == method and (rest := re.fullmatch(pattern, match[2])):
+            # A number or an id that names nothing.
+            with suppress(KeyError):
+                return handler(repository, request, *rest.groups())
+    return error(404, "Not Found")
 
 
 def _full(name):

@@ -24,7 +24,7 @@ def _allow_null(schema):
 
 def find_operation(paths, method, path):
     for template, operations in paths.items():
-        pattern = re.sub(r"\{\w+\}", "[^/]+", template.replace("{branch}", ".+"))
+        pattern = re.sub(r"\{\w+\}", "[^/]+", re.sub(r"\{(branch|name)\}", ".+", template))
         if re.fullmatch(pattern, path) and method.lower() in operations:
             return operations[method.lower()]
     return None
@@ -39,7 +39,8 @@ def request_faults(operation, query, body):
         is_number = known[name].get("type") == "integer" and query[name].isdigit()
         faults += faults_of(known[name], int(query[name]) if is_number else query[name])
     if schema := json_schema(operation.get("requestBody", {})):
-        return faults + faults_of({**schema, "additionalProperties": False}, body)
+        closed = {"additionalProperties": False} if "properties" in schema else {}
+        return faults + faults_of(schema | closed, body)
     return faults if body is None else [*faults, "unexpected body"]
 
 
@@ -58,7 +59,8 @@ def filled(schema, value=None):
     if schema.get("nullable"):
         return None if value is None else filled(schema["anyOf"][1], value)
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return filled(choices[0], value)
+        objects = [each for each in choices if each.get("type") == "object" and isinstance(value, dict)]
+        return filled((objects or choices)[0], value)
     if schema.get("type") == "object":
         value, properties = value or {}, schema.get("properties", {})
         names = dict.fromkeys([*schema.get("required", []), *value])
