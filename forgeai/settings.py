@@ -107,6 +107,7 @@ INSTALLED_APPS = [
     "runs.repos",
     "runs.core",
     "runs.reviews",
+    "runs.automation",
     "forgeai.notices",
 ]
 AUTH_USER_MODEL = "accounts.User"

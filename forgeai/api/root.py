@@ -6,6 +6,7 @@ from ninja.security import HttpBearer
 from forgeai.api import (
     activity_routes,
     audit_routes,
+    automation_routes,
     budget_routes,
     errors,
     repository_routes,
@@ -31,6 +32,7 @@ class Token(HttpBearer):
 api = NinjaAPI(title="ForgeAI", version="1", urls_namespace="api", auth=Token(), docs_url=None)
 api.add_router("", repository_routes.router)
 api.add_router("", rule_routes.router)
+api.add_router("", automation_routes.router)
 api.add_router("", run_routes.router)
 api.add_router("", revising_routes.router)
 api.add_router("", review_routes.router)

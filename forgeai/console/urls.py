@@ -5,6 +5,7 @@ from forgeai.console.views import checks, inbox, repositories, rules, runs, sett
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("", include("forgeai.console.audit_urls")),
+    path("", include("forgeai.console.automation_urls")),
     path("", include("forgeai.console.budget_urls")),
     path("", include("forgeai.console.review_urls")),
     path("repos", repositories.repository_list, name="repositories"),

@@ -13,7 +13,7 @@ ANSWER_SECONDS = 60
 POLL_SECONDS = 0.02
 
 
-def ask_worker(kind: Job.Kind, **question: Any) -> dict[str, Any]:
+def ask_worker(kind: str, **question: Any) -> dict[str, Any]:
     """Never call it inside a transaction: the worker would not see the question."""
     job = Job.objects.create(kind=kind, question=question)
     wake_worker_for_job(job.pk)

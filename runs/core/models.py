@@ -18,11 +18,45 @@ def random_key() -> str:
     return secrets.token_hex(8)
 
 
+class Thread(models.Model):
+    """The work on one issue or pull request. It owns the branch and the pull request; its runs take turns."""
+
+    class PullState(models.TextChoices):
+        OPEN = "open"
+        MERGED = "merged"
+        CLOSED = "closed"
+
+    repository = models.ForeignKey(Repository, on_delete=models.PROTECT, related_name="threads")
+    issue_number = models.BigIntegerField(null=True)
+    pull_number = models.BigIntegerField(null=True)
+    title = models.TextField(blank=True)
+    # Empty unless the pull request is ForgeAI's own.
+    branch = models.CharField(max_length=255, blank=True)
+    # As the forge last said.
+    pull_state = models.CharField(max_length=16, choices=PullState.choices, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "issue_number"], name="one_thread_for_an_issue"),
+            models.UniqueConstraint(fields=["repository", "pull_number"], name="one_thread_for_a_pull"),
+        ]
+
+    def __str__(self) -> str:
+        return f"issue #{self.issue_number}" if self.issue_number else f"pull request #{self.pull_number}"
+
+    @property
+    def number(self) -> int:
+        """Where its conversation began."""
+        return self.issue_number or self.pull_number or 0
+
+
 class Run(models.Model):
     class Kind(models.TextChoices):
         CHANGE = "change"
         CHECK = "check"
         EVAL = "eval"
+        ANSWER = "answer"
 
     # Unlike the id, unique between installations: it goes into branch names and container labels.
     key = models.CharField(max_length=16, default=random_key, unique=True)
@@ -39,6 +73,13 @@ class Run(models.Model):
     # The roles that another model than `model` serves, fixed when the run is prepared.
     role_models = models.JSONField(default=dict)
     plan_approval = models.BooleanField(default=False)
+    thread = models.ForeignKey(Thread, null=True, on_delete=models.PROTECT, related_name="runs")
+    # The role that a label or a title chose. Empty for an implementer.
+    role = models.CharField(max_length=32, blank=True, default="")
+    # The login of whoever asked for it on the forge.
+    requested_by = models.CharField(max_length=200, blank=True, default="")
+    # In a follow-up: the thread's branch, on whose head the change is made.
+    continued_branch = models.CharField(max_length=255, blank=True, default="")
     created_at = models.DateTimeField(default=timezone.now)
 
     # Written by transitions alone.

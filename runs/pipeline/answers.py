@@ -11,6 +11,7 @@ from runs.core.request_ids import caused_by
 from runs.forges import locate, open_forge
 from runs.options import current_options
 from runs.pipeline import services
+from runs.pipeline.extensions import extensions
 from runs.pipeline.sample.repository import SAMPLE_BRANCH, ensure_sample_repository
 from runs.repos.models import Repository
 from sandbox.workspace import default_branch
@@ -26,7 +27,7 @@ def answer_job(job_id: int) -> None:
     try:
         with caused_by(job.request_id):
             log.info("job", job=job.kind)
-            status, answer = Job.Status.ANSWERED, ANSWERS[job.kind](**job.question)
+            status, answer = Job.Status.ANSWERED, (ANSWERS | extensions().answers)[job.kind](**job.question)
     except UserError as error:
         status, answer = Job.Status.REFUSED, {"message": str(error)}
     except OutageError as error:

@@ -8,6 +8,7 @@ from runs.agent.suite_text import head_and_tail
 from runs.core.models import Attachment
 from runs.pipeline import model_choice
 from runs.pipeline.context import RunContext
+from runs.pipeline.extensions import extensions
 from runs.pipeline.people import edited_the_plan, said_so_far
 from runs.providers import Image, UserTurn
 from runs.providers.conversation import BYTES_PER_TOKEN
@@ -42,6 +43,7 @@ def opening_turn(context: RunContext, role: Role, workspace: Workspace, assignme
     if guide := find_guide(context.base):
         limit = room_for(context, role, GUIDE_SHARE, MAX_GUIDE_CHARS)
         parts.append(render("repository_guide", redactor, text=head_and_tail(redactor.redact(guide), limit)))
+    parts += filter(None, (brief(context, role) for brief in extensions().briefings))
     parts.append(render("task", redactor, task=run.task))
 
     attachments = list(Attachment.objects.filter(run=run).order_by("pk"))

@@ -20,6 +20,7 @@ from runs.core.states import ACTIVE, State
 from runs.core.transitions import move
 from runs.pipeline import services
 from runs.pipeline.context import RunContext
+from runs.pipeline.extensions import extensions
 from runs.pipeline.leases import Lease, keeper
 from runs.pipeline.model_calls import NeedsAttentionError
 from runs.pipeline.outages import DATABASE_FAULTS, as_outage, wait_for_database
@@ -90,14 +91,15 @@ def run_stages(lease: Lease) -> None:
         elif context.run.outages:
             remove_leftovers(context.run)
         stages = STAGES_OF_A_CHECK if context.run.kind == Run.Kind.CHECK else STAGES
+        added = extensions()
         while context.run.state in ACTIVE:
             if lease.stopped.is_set():
                 raise StoppedError
             log.info("stage", state=context.run.state)
             if amendment := waiting_amendment(context.run):
                 amending.amend(context, amendment)
-            else:
-                stages[context.run.state](context)
+            elif not any(gate(context) for gate in added.gates.get(context.run.state, ())):
+                added.stages.get((context.run.kind, context.run.state), stages[context.run.state])(context)
         log.info("run left the worker", state=context.run.state)
 
 

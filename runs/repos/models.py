@@ -34,6 +34,8 @@ class Repository(models.Model):
     read_only_paths = models.JSONField(default=list)
     approver_not_requester = models.BooleanField(default=False)
     approvals_needed = models.IntegerField(default=1)
+    # By the name of a `runs.repos.automation` section: what an admin has set.
+    automation = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

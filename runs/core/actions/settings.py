@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import transaction
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from policy import Access, CommandMode, Policy, UserError, normalize_path
 from policy.commands import plain_words
@@ -36,7 +36,7 @@ AUDITED = (
     "no_tests",
 )
 
-Settings = TypeVar("Settings", bound=ProjectSettings)
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
 @transaction.atomic

@@ -1,0 +1,17 @@
+from django.urls import path
+
+from forgeai.console.views import automation
+from runs.repos.automation import SECTIONS
+
+urlpatterns = [
+    path("repos/<int:repository_id>/automation", automation.first_section, name="automation"),
+    *(
+        path(
+            f"repos/<int:repository_id>/automation/{section.name}",
+            automation.section_page,
+            {"section": section},
+            name=f"automation-{section.name}",
+        )
+        for section in SECTIONS
+    ),
+]

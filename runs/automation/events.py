@@ -1,0 +1,36 @@
+"""Something that happened on a forge, in one shape for both forges, by webhook or by polling."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+
+class EventKind(StrEnum):
+    # The first four are of issues and of pull requests alike.
+    OPENED = "opened"
+    LABELLED = "labelled"
+    COMMENTED = "commented"
+    # Closed, merged, reopened, edited, pushed to, or marked ready. Ask the forge how it stands now.
+    CHANGED = "changed"
+    # A review, or a comment on a line. Ask the forge for them.
+    REVIEWED = "reviewed"
+    # CI has reported on `commit`. Ask the forge for the results.
+    CHECKED = "checked"
+
+
+class ForgeEvent(BaseModel):
+    """Every text is untrusted, and as it was when the event happened."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: EventKind
+    # Of the issue or pull request. 0 where the forge named only a commit.
+    number: int = 0
+    is_pull: bool = False
+    sender: str = ""
+    title: str = ""
+    body: str = ""
+    labels: tuple[str, ...] = ()
+    comment: str = ""
+    comment_id: int = 0
+    commit: str = ""

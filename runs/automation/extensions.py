@@ -1,0 +1,1 @@
+"""Joins automation to the worker's stages and jobs."""

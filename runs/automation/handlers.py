@@ -1,0 +1,13 @@
+"""Who hears of each event, in this order. Each may hear of one twice, or late."""
+
+from collections.abc import Callable
+
+from runs.automation.events import ForgeEvent
+from runs.repos.models import Repository
+
+Handler = Callable[[Repository, ForgeEvent], None]
+
+# These only note how things stand, so they also hear of what ForgeAI did itself.
+OBSERVERS: list[Handler] = []
+# These may start runs, so they hear only of events that have passed the loop guards.
+STARTERS: list[Handler] = []

@@ -1,0 +1,17 @@
+from pydantic import Field
+
+from runs.repos.automation.section import Section
+
+
+class Coordination(Section):
+    name = "coordination"
+    heading = "Coordination"
+    about = "How runs keep out of each other's way."
+    needs_forge = False
+
+    stale_gate: bool = Field(default=True, title="Rebase a change that is behind its base")
+    overlap_queue: bool = Field(
+        default=True, title="Hold a change that overlaps one of our open pull requests"
+    )
+    dependencies: bool = Field(default=True, title="Hold an issue until those that it depends on are closed")
+    scaffold: bool = Field(default=True, title="Scaffold a nearly empty repository first")
