@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from forgeai.backup.retention import prune_database, prune_disk
 from forgeai.notices.outbox import send_notices
 from runs.metrics.totals import fold
 
@@ -10,8 +11,10 @@ Chore = tuple[Callable[[], None], float]
 # These need a key, a token or the worker's own disk.
 WORKER_CHORES: list[Chore] = [
     (send_notices, 3),
+    (prune_disk, 3600),
 ]
 # These need the database alone. A scheduler does them; while there is none, each worker does.
 SHARED_CHORES: list[Chore] = [
     (fold, 30),
+    (prune_database, 3600),
 ]

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, InstanceOf, SecretStr, Valida
 
 from forgeai.access_variables import AccessVariables
 from forgeai.audit_variables import AuditVariables
+from forgeai.backup_variables import BackupVariables
 from forgeai.budget_variables import BudgetVariables
 from forgeai.configuration.errors import ConfigError as ConfigError
 from forgeai.configuration.secret_files import SUFFIX
@@ -72,7 +73,13 @@ def real_path(path: Path) -> Path:
 
 
 class Variables(
-    SandboxVariables, ModelVariables, AccessVariables, AuditVariables, NoticeVariables, BudgetVariables
+    SandboxVariables,
+    ModelVariables,
+    AccessVariables,
+    AuditVariables,
+    NoticeVariables,
+    BudgetVariables,
+    BackupVariables,
 ):
     """One field for each `FORGEAI_*` variable."""
 

@@ -78,6 +78,23 @@ def sole_use(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def shared_use(folder: Path) -> Iterator[None]:
+    with open_lock(folder / "use.lock") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        yield
+
+
+def is_in_use(folder: Path) -> bool:
+    for name in ("up.lock", "use.lock"):
+        with open_lock(folder / name) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+    return False
+
+
 def open_lock(path: Path) -> TextIO:
     try:
         return path.open("a+")

@@ -22,6 +22,7 @@ prepare_data_dir(variables.data_dir)
 SECRET_KEY = (
     variables.secret_key.get_secret_value() if variables.secret_key else stored_secret_key(variables.data_dir)
 )
+SECRET_KEY_FALLBACKS = [key.get_secret_value() for key in variables.old_secret_keys]
 
 FORGEAI = Options(
     data_dir=variables.data_dir,
@@ -51,6 +52,7 @@ FORGEAI = Options(
 
 FORGEAI_ACCESS: AccessVariables = variables
 FORGEAI_NOTICES: NoticeVariables = variables
+FORGEAI_BACKUP = variables
 
 LOGGING = configure_logging(
     FORGEAI.redactor,

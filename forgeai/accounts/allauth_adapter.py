@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 from allauth.core import context
 from allauth.mfa.adapter import DefaultMFAAdapter
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from forgeai.accounts.models import User
@@ -13,9 +14,14 @@ from runs.core.errors import ConflictError
 from runs.options import current_options
 
 
-def cipher() -> Fernet:
+def cipher(secret_key: str | None = None) -> Fernet:
     """Its key is derived from the secret key, which is not in the database."""
-    return Fernet(urlsafe_b64encode(salted_hmac("second factors", "key", algorithm="sha256").digest()))
+    derived = salted_hmac("second factors", "key", secret_key, algorithm="sha256")
+    return Fernet(urlsafe_b64encode(derived.digest()))
+
+
+def ciphers() -> MultiFernet:
+    return MultiFernet([cipher(), *map(cipher, settings.SECRET_KEY_FALLBACKS)])
 
 
 class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
@@ -24,11 +30,11 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
 
     def decrypt(self, encrypted_text: str) -> str:
         try:
-            return cipher().decrypt(encrypted_text).decode()
+            return ciphers().decrypt(encrypted_text).decode()
         except InvalidToken:
             raise ConflictError(
-                "This second factor was set up under another FORGEAI_SECRET_KEY. Restore that key, or have "
-                "an admin run `forgeai user reset NAME`."
+                "This second factor was set up under another FORGEAI_SECRET_KEY. An admin can list that key "
+                "in FORGEAI_OLD_SECRET_KEYS, or run `forgeai user reset NAME`."
             ) from None
 
     def _get_user_identifier(self, user: User) -> str:

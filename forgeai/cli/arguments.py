@@ -3,6 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 
 from forgeai.cli.audit_arguments import add_audit_commands
+from forgeai.cli.backup_arguments import add_backup_commands
 from forgeai.cli.eval_arguments import add_eval_commands
 from forgeai.cli.parsing import Commands, add_command, add_group
 
@@ -18,6 +19,7 @@ def build_parser() -> ArgumentParser:
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     add_server_commands(commands)
+    add_backup_commands(commands)
     add_user_commands(add_group(commands, "user", "add users, give them access, reset passwords"))
 
     add_token_commands(add_group(commands, "token", "make, list and revoke API tokens"))
@@ -53,7 +55,6 @@ def add_server_commands(commands: Commands) -> None:
     add_command(commands, "scheduler", "scheduler:schedule", "take the recurring work off the workers")
     health = add_command(commands, "health", "health:health", "exit 0 if this container's process is well")
     health.add_argument("--port", type=port, default=8000, help="the web server's (%(default)s)")
-    add_command(commands, "migrate", "database:migrate", "create or update the database's tables")
     doctor = add_command(commands, "doctor", "doctor:doctor", "check the set-up and say how to mend it")
     doctor.add_argument(
         "--sandbox", dest="limits_only", action="store_true", help="check each limit from inside a container"
