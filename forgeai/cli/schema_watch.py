@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from django.db import Error, connection
+from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from forgeai.cli.database import explained_faults, require_migrated
@@ -32,16 +32,17 @@ def own_schema() -> Iterator[None]:
                     changed.set()
                     os.kill(os.getpid(), signal.SIGTERM)
                     return
-            except Error:
-                with suppress(Error):
+            except Exception:
+                # The database is away, or a pool has taken the place of this connection.
+                with suppress(Exception):
                     connection.close()
 
     with shared_use(current_options().data_dir):
-        require_migrated()
         with explained_faults():
-            at_start = history()
-        # Again, or an upgrade between the two would pass for our own.
+            at_start = history() if MigrationRecorder(connection).has_table() else set()
+        # In this order, or an upgrade between the two would pass for our own.
         require_migrated()
+        connection.close()
         threading.Thread(target=watch, name="schema", daemon=True).start()
         try:
             yield

@@ -41,6 +41,7 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
     from django.db import connection
 
     from forgeai.cli.database import require_migrated
+    from forgeai.cli.schema_watch import own_schema
     from runs.core.connections import pool_connections
 
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, *host_names(listener, host)]
@@ -60,12 +61,13 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
         access_log=config.variables.log_level == "debug",
     )
     options.load()
-    if listener_fd is None:
-        print(f"The web server is at {own_url(listener)}", flush=True)
     # Once it has shut down, uvicorn raises the signal again. Being asked to stop is no failure.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
-    uvicorn.Server(options).run(sockets=[listener])
+    with own_schema():
+        if listener_fd is None:
+            print(f"The web server is at {own_url(listener)}", flush=True)
+        uvicorn.Server(options).run(sockets=[listener])
 
 
 def web_environment(environment: Mapping[str, str]) -> dict[str, str]:
