@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, Min, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from runs.audit.actors import Actor, Role
@@ -34,8 +34,8 @@ def runs_by_state(runs: QuerySet[Run]) -> dict[str, int]:
 
 def queue_of(runs: QuerySet[Run]) -> Queue:
     now = timezone.now()
-    unheld = runs.filter(Q(lease_expires_at=None) | Q(lease_expires_at__lt=now), state__in=ACTIVE)
-    found = unheld.aggregate(depth=Count("pk"), since=Min(Coalesce("lease_expires_at", "state_since")))
+    unheld = runs.filter(Q(lease_expires_at=None) | Q(lease_expires_at__lt=Now()), state__in=ACTIVE)
+    found = unheld.aggregate(depth=Count("pk"), since=Min(Coalesce("lease_expires_at", "woken_at")))
     return Queue(found["depth"], round(max((now - (found["since"] or now)).total_seconds(), 0), 1))
 
 
@@ -43,7 +43,7 @@ def worker_loads(actor: Actor) -> list[WorkerLoad]:
     """The living first. A dead worker holds its runs until their leases run out."""
     require_role(actor, Role.ADMIN, "see the workers")
     alive = {worker.name for worker in live_workers()}
-    held = Run.objects.filter(state__in=ACTIVE, lease_expires_at__gte=timezone.now())
+    held = Run.objects.filter(state__in=ACTIVE, lease_expires_at__gte=Now())
     runs = list(held.only("state", "held_by").order_by("pk"))
     loads = [
         WorkerLoad(worker, worker.name in alive, [run for run in runs if run.held_by == worker.name])

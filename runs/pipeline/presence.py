@@ -33,6 +33,8 @@ def announce(name: str) -> None:
             "version": installed_version(),
             "started_at": STARTED_AT,
             "threads": options.worker_threads,
+            "sandbox_slots": options.sandbox_slots,
+            "sandbox_slots_in_use": services.shared_sandbox().slots.in_use,
         },
     )
     Worker.objects.filter(seen_at__lt=timezone.now() - FORGET_AFTER).delete()

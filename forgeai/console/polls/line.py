@@ -7,9 +7,7 @@ from contextlib import contextmanager, suppress
 
 # How long one poll gives way. A request that takes longer is waiting for something other than the CPU.
 GIVE_WAY_SECONDS = 0.25
-# A poll that has waited this long gives way no more.
-OVERDUE_SECONDS = 5
-# After this long it is sent away, and its page asks again.
+# After this long a poll is sent away, and its page asks again.
 LONGEST_WAIT_SECONDS = 15
 # One slow answer holds up the line no longer.
 LONGEST_TURN_SECONDS = 1
@@ -39,14 +37,13 @@ class Line:
 
     async def in_turn(self, answer: Callable[[], Awaitable[None]]) -> bool:
         """False if its turn did not come."""
-        joined_at = time.monotonic()
         try:
             async with asyncio.timeout(LONGEST_WAIT_SECONDS):
                 await self.turn.acquire()
         except TimeoutError:
             return False
         try:
-            if (busy := self.busy_for()) and time.monotonic() - joined_at < OVERDUE_SECONDS:
+            if busy := self.busy_for():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.quiet.wait(), busy)
             answering = asyncio.ensure_future(answer())

@@ -99,7 +99,7 @@ def test_a_request_id_is_taken_if_well_formed_and_reaches_the_run(site, reposito
 
 
 def test_polls_go_one_at_a_time_and_after_peoples_requests(monkeypatch):
-    for name in ("GIVE_WAY_SECONDS", "OVERDUE_SECONDS", "LONGEST_WAIT_SECONDS", "LONGEST_TURN_SECONDS"):
+    for name in ("GIVE_WAY_SECONDS", "LONGEST_WAIT_SECONDS", "LONGEST_TURN_SECONDS"):
         monkeypatch.setattr(line, name, 300)
     steps = []
 

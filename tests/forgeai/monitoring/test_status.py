@@ -25,7 +25,7 @@ def runs(repository, cast, live_worker):
     now, hour = timezone.now(), timedelta(hours=1)
     lease = {"lease": "x", "lease_expires_at": now + hour, "held_by": live_worker.name}
     held = make_run(repository, cast["owner"], State.CODING, task="Mend <b>add</b>", **lease)
-    return held, make_run(repository, cast["owner"], state_since=now - hour)
+    return held, make_run(repository, cast["owner"], woken_at=now - hour)
 
 
 def test_readiness_needs_the_broker(client, live_worker, settings):
