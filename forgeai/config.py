@@ -19,6 +19,7 @@ from forgeai.configuration.errors import ConfigError as ConfigError
 from forgeai.configuration.secret_files import SUFFIX
 from forgeai.configuration.shape import catalog_of
 from forgeai.configuration.sources import CONFIG, EXPORTED, WITHOUT_KEYS, Sources
+from forgeai.limit_variables import LimitVariables
 from forgeai.model_variables import ModelVariables
 from forgeai.notice_variables import CHANNEL_VARIABLES, NoticeVariables
 from forgeai.sandbox_variables import SERVER_VARIABLES, SandboxVariables
@@ -80,6 +81,7 @@ class Variables(
     NoticeVariables,
     BudgetVariables,
     BackupVariables,
+    LimitVariables,
 ):
     """One field for each `FORGEAI_*` variable."""
 

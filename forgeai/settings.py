@@ -48,6 +48,7 @@ FORGEAI = Options(
     models=variables.model_options,
     run_budget=variables.run_budget,
     audit_keys=variables.audit_keys(SECRET_KEY),
+    **variables.size_limits,
 )
 
 FORGEAI_ACCESS: AccessVariables = variables
@@ -143,6 +144,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "forgeai.accounts.refusals.AuditRefusals",
     "forgeai.accounts.middleware.RequireLogin",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

@@ -27,10 +27,12 @@ def check_changes(
     """The denials. None means that the change may go on."""
     denials = [denial for change in changes if (denial := _refusal(policy, change))]
     if len(changes) > max_files:
-        reason = f"The change touches {len(changes)} files; the limit is {max_files}. Split the task."
+        reason = f"The change touches {len(changes)} files; the limit is {max_files}. "
+        reason += "Split the task, or ask an admin to raise FORGEAI_MAX_CHANGE_FILES."
         denials.append(deny("too-many-files", reason))
     if (size := sum(max(change.size, 0) for change in changes)) > max_bytes:
-        reason = f"The changed files hold {size:,} bytes; the limit is {max_bytes:,}. Leave large files out."
+        reason = f"The changed files hold {size:,} bytes; the limit is {max_bytes:,}. "
+        reason += "Leave large files out, or ask an admin to raise FORGEAI_MAX_CHANGE_MB."
         denials.append(deny("change-too-large", reason))
     return denials
 

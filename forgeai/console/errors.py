@@ -2,13 +2,15 @@
 
 from http import HTTPStatus
 
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from forgeai.accounts.middleware import is_api
+from forgeai.accounts.refusals import FORGEABLE
 from forgeai.api.errors import json_error, no_such_route, status_of
 from forgeai.console.site import Site
 from policy import OutageError, UserError
@@ -40,7 +42,14 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         remedy = "Set FORGEAI_PUBLIC_URL, or list the name in FORGEAI_ALLOWED_HOSTS."
         return error_response(request, 400, f"ForgeAI does not answer to this host name. {remedy}")
     if isinstance(exception, RequestDataTooBig):
-        return error_response(request, 413, "The request is too large. Shorten it and send it again.")
+        limit = f"the limit is {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes, apart from attached files"
+        return error_response(
+            request, 413, f"The request is too large: {limit}. Shorten it and send it again."
+        )
+    if isinstance(exception, TooManyFieldsSent | TooManyFilesSent):
+        fields, files = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS, settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        limit = f"{fields:,} fields or {files} files"
+        return error_response(request, 413, f"The request has more than {limit}. Send fewer.")
     return error_response(request, 400, "The request could not be read. Check it and send it again.")
 
 
@@ -59,6 +68,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    request.META[FORGEABLE] = True
     remedy = (
         "With a session, send the csrftoken cookie's value as X-CSRFToken."
         if is_api(request)

@@ -13,8 +13,11 @@ from runs.options.model_options import ModelOptions
 from runs.options.run_budget import RunBudget
 from runs.providers import Endpoint
 from sandbox.egress.settings import EgressSettings
+from sandbox.workspace.limits import StoreLimits
 
 __all__ = ["Options", "current_options"]
+
+USUAL_STORE = StoreLimits()
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,18 @@ class Options:
     run_budget: RunBudget = field(default_factory=RunBudget)
     sandbox_slots: int = 8
     database_connections: int = 16
+    max_repository_files: int = USUAL_STORE.files
+    max_repository_mb: int = USUAL_STORE.tree_mb
+    max_fetch_mb: int = USUAL_STORE.fetch_mb
+    max_fetch_seconds: int = USUAL_STORE.fetch_seconds
+    max_change_files: int = 100
+    max_change_mb: int = 4
+
+    @property
+    def store_limits(self) -> StoreLimits:
+        return StoreLimits(
+            self.max_repository_files, self.max_repository_mb, self.max_fetch_mb, self.max_fetch_seconds
+        )
 
     @cached_property
     def redactor(self) -> Redactor:

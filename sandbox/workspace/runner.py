@@ -18,6 +18,7 @@ from policy import OutageError, UserError
 MAX_OUTPUT = 64 * 1024 * 1024
 _MAX_STDERR = 16 * 1024
 _CHUNK = 256 * 1024
+_BLOCK = 512
 _NOWHERE = "/dev/null/nowhere"
 
 _ENVIRONMENT = {
@@ -74,6 +75,8 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     umask: int = -1
     keep_open: tuple[int, ...] = ()
+    # The system stops git when a file that it writes reaches this many bytes.
+    largest_file: int | None = None
 
     def run(self, *args: str, stdin: bytes = b"", timeout: float = 60, limit: int = MAX_OUTPUT) -> bytes:
         output = bytearray()
@@ -127,6 +130,9 @@ class Git:
         # GitPython always passes our whole environment on. Blank it, and let env(1) drop the names.
         inherited = [name for name in list(os.environ) if name and name not in environment]
         command = ["/usr/bin/env", *(f"-u{name}" for name in inherited), program, *args]
+        if self.largest_file is not None:
+            limited = f'ulimit -c 0; ulimit -f {self.largest_file // _BLOCK} 2>/dev/null; exec "$@"'
+            command = ["/bin/sh", "-c", limited, "sh", *command]
         options: dict[str, Any] = {
             "as_process": True,
             "istream": subprocess.PIPE,

@@ -53,7 +53,17 @@ def fetch_turn(path: Path) -> Iterator[int]:
         # Only a fetch takes git's own locks, so any that are here now were left by a killed one.
         for stale in (*path.glob("*.lock"), *path.glob("refs/**/*.lock")):
             stale.unlink(missing_ok=True)
+        drop_unfinished_packs(path)
         yield file.fileno()
+
+
+def drop_unfinished_packs(path: Path) -> int:
+    """Git leaves behind what a failed fetch had brought. Returns its size. Call it only in a fetch's turn."""
+    size = 0
+    for pack in path.glob("objects/pack/tmp_*"):
+        size += pack.stat().st_size
+        pack.unlink()
+    return size
 
 
 def merge_packs(git: Git, path: Path) -> None:

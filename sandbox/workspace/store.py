@@ -19,11 +19,12 @@ from sandbox.workspace.entries import (
     TreeEntry,
 )
 from sandbox.workspace.errors import WorkspaceError
+from sandbox.workspace.limits import MB, StoreLimits
 from sandbox.workspace.objects import checked_id, is_object_id, missing_object
-from sandbox.workspace.remotes import TRANSFER_SECONDS, check_branch_name, create_branch
-from sandbox.workspace.runner import Git, GitError
+from sandbox.workspace.remotes import check_branch_name, create_branch
+from sandbox.workspace.runner import Git, GitError, GitTimeoutError
 from sandbox.workspace.snapshot import Snapshot
-from sandbox.workspace.storage import ensure_store, fetch_turn, merge_packs
+from sandbox.workspace.storage import drop_unfinished_packs, ensure_store, fetch_turn, merge_packs
 from sandbox.workspace.transport import connect
 from sandbox.workspace.trees import Listing, read_listing, rewrite
 
@@ -38,7 +39,8 @@ _NOT_ON_REMOTE = ("couldn't find remote ref", "not our ref", "unadvertised objec
 class GitStore:
     """Nothing is ever checked out. Threads and processes may share one store."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, limits: StoreLimits | None = None) -> None:
+        self.limits = limits or StoreLimits()
         self.path = path.absolute()
         ensure_store(self.path)
         self.git = Git(self.path)
@@ -86,7 +88,7 @@ class GitStore:
     def listing(self, tree: str) -> Listing:
         with self._lock:
             listing = self._listings.get(tree)
-        return self._remember(tree, listing or read_listing(self.git, tree))
+        return self._remember(tree, listing or read_listing(self.git, tree, self.limits))
 
     def read_blob(self, blob: str) -> bytes:
         return self._read(blob, "cat-file", "blob", blob)
@@ -151,11 +153,19 @@ class GitStore:
         with connect(remote, self.path) as connection, fetch_turn(self.path) as turn:
             # Kept as one pack, a fetch arrives whole or not at all: no commit is here without its files.
             config = {**connection.git.config, "fetch.unpackLimit": "1"}
-            git = replace(connection.git, config=config, keep_open=(turn,))
+            room, seconds = self.limits.fetch_mb * MB, self.limits.fetch_seconds
+            git = replace(connection.git, config=config, keep_open=(turn,), largest_file=room)
             refspecs = f"+{source}:{ref}", "+refs/tags/*:refs/tags/*"
             try:
-                git.run("fetch", *_FETCH_OPTIONS, "--", connection.url, *refspecs, timeout=TRANSFER_SECONDS)
+                git.run("fetch", *_FETCH_OPTIONS, "--", connection.url, *refspecs, timeout=seconds)
+            except GitTimeoutError:
+                # With nothing on its way, the remote is away rather than large.
+                if drop_unfinished_packs(self.path):
+                    raise self.limits.fetch_too_slow() from None
+                raise
             except GitError as error:
+                if drop_unfinished_packs(self.path) >= room:
+                    raise self.limits.fetch_too_large() from None
                 if any(phrase in error.stderr for phrase in _NOT_ON_REMOTE):
                     return None
                 raise

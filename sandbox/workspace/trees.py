@@ -6,15 +6,19 @@ git's index is not used: it costs time for every file, and it drops or refuses e
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from policy import printable_path
 from sandbox.workspace.entries import FileEdit, TreeEntry
 from sandbox.workspace.errors import WorkspaceError
+from sandbox.workspace.limits import MB, StoreLimits
 from sandbox.workspace.objects import ObjectBatch, checked_id, missing_object, read_objects
-from sandbox.workspace.runner import Git, GitError
+from sandbox.workspace.runner import MAX_OUTPUT, Git, GitError
 
 _TREE_MODE = b"40000"
+# With an average path of 190 bytes. Longer ones count as more files.
+_BYTES_AN_ENTRY = 256
 _RAW_ENTRY = re.compile(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 
 _Folder = dict[bytes, tuple[bytes, bytes]]  # name -> mode, binary id
@@ -39,13 +43,14 @@ def parents_of(path: str) -> Iterator[str]:
         yield path
 
 
-def read_listing(git: Git, tree: str) -> Listing:
+def read_listing(git: Git, tree: str, limits: StoreLimits | None = None) -> Listing:
+    limits = limits or StoreLimits()
     try:
         root = git.text("rev-parse", "--verify", "--quiet", f"{checked_id(tree)}^{{tree}}")
     except GitError:
         raise missing_object(tree) from None
     try:
-        output = git.run("ls-tree", "-r", "-t", "-l", "-z", root)
+        output = _list_tree(git, root, limits)
     except GitError as error:
         raise _malformed(f"git cannot list it ({error.stderr[:200]})") from None
     files: dict[str, TreeEntry] = {}
@@ -62,7 +67,20 @@ def read_listing(git: Git, tree: str) -> Listing:
             raise missing_object(object_id)
         else:
             files[path] = TreeEntry(path, mode, object_id, int(size) if kind == "blob" else 0)
+    if (total := sum(entry.size for entry in files.values())) > limits.tree_mb * MB:
+        raise limits.tree_too_large(total)
     return Listing(files, folders)
+
+
+def _list_tree(git: Git, root: str, limits: StoreLimits) -> bytearray:
+    output, count, room = bytearray(), 0, max(MAX_OUTPUT, limits.files * _BYTES_AN_ENTRY)
+    with closing(git.stream("ls-tree", "-r", "-t", "-l", "-z", root)) as chunks:
+        for chunk in chunks:
+            output += chunk
+            count += chunk.count(b"\0")
+            if count > limits.files or len(output) > room:
+                raise limits.too_many_files()
+    return output
 
 
 def rewrite(git: Git, listing: Listing, edits: Iterable[FileEdit]) -> Listing:

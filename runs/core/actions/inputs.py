@@ -13,9 +13,11 @@ LEAST_COST_USD = Decimal("0.00000001")
 MOST_COST_USD = Decimal(10_000)
 
 
-def checked_text(text: str, name: str, limit: int, *, required: bool = False) -> str:
+def checked_text(
+    text: str, name: str, limit: int, *, required: bool = False, remedy: str = "Shorten it."
+) -> str:
     if len(text) > limit:
-        raise UserError(f"The {name} has {len(text):,} characters; the limit is {limit:,}. Shorten it.")
+        raise UserError(f"The {name} has {len(text):,} characters; the limit is {limit:,}. {remedy}")
     if "\0" in text or not is_encodable(text):
         raise UserError(f"The {name} holds a NUL or a broken character. Remove it.")
     text = text.replace("\r\n", "\n").strip()

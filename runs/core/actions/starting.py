@@ -50,7 +50,7 @@ def start_run(
 ) -> Run:
     repository = get_repository(actor, repository_id)
     require_requester(actor)
-    task = checked_text(task, "task", MAX_TASK, required=True)
+    task = checked_text(task, "task", MAX_TASK, required=True, remedy="Shorten it, and attach logs as files.")
     if base := checked_text(base, "base branch", 255):
         check_branch_name(base)
     return create_run(
