@@ -9,6 +9,7 @@ from django.test import TransactionTestCase
 
 from runs.audit.triggers import drop_triggers, install_triggers
 from runs.core.queue import celery_app
+from tests.support.once import copy_migrated_sqlite
 from tests.support.servers import PostgresServer, RedisServer
 
 pytest_plugins = ["tests.support.forges"]
@@ -16,6 +17,7 @@ pytest_plugins = ["tests.support.forges"]
 # What is not listed needs no sandbox image, as a rule, so it runs first, while a fresh machine builds one.
 # Then come the slowest files, and the quickest last, so that all processes end at about the same time.
 LATER = (
+    "tests/faults/",
     "tests/runs/pipeline/",
     "tests/runs/evals/",
     "tests/e2e/",
@@ -68,14 +70,24 @@ def postgres():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(request):
     """With FORGEAI_TEST_DATABASE=postgresql, each test process has a PostgreSQL and a Redis of its own."""
+    database = settings.DATABASES["default"]
     if connection.vendor == "sqlite":
+        copy_migrated_sqlite(database["TEST"]["NAME"])
         yield
         return
-    settings.DATABASES["default"]["PORT"] = request.getfixturevalue("postgres").port
+    server = request.getfixturevalue("postgres")
+    database["PORT"] = server.port
+    database["TEST"]["NAME"] = server.create_migrated_database().rpartition("/")[2]
     with RedisServer() as broker:
         settings.FORGEAI = replace(settings.FORGEAI, redis_url=broker.url)
         celery_app.cache_clear()
         yield
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The database is a new copy of a migrated one."""
+    return True
 
 
 @pytest.fixture

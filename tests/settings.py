@@ -1,6 +1,7 @@
 """The real settings, read from an environment that holds none of the developer's keys or data."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -23,6 +24,9 @@ os.environ.update(
     NO_GCE_CHECK="true",
     CLOUDSDK_CONFIG=os.devnull,
 )
+
+# At the default of 700, much of a test's time goes to looking for garbage.
+gc.set_threshold(50_000)
 
 data_dir = Path(tempfile.mkdtemp(prefix="forgeai-tests-"))
 atexit.register(shutil.rmtree, data_dir, ignore_errors=True)

@@ -29,7 +29,9 @@ def test_a_task_becomes_a_draft_pull_request_only_after_its_approval(tmp_path, f
     with (
         forge_server(tmp_path / "forge") as forge,
         ModelServer(calculator.script([SNOOP, *calculator.HONEST_FIX])) as model,
-        Installation(tmp_path, forge.environment() | model.environment(protocol)) as forgeai,
+        Installation(
+            tmp_path, forge.environment() | model.environment(protocol)
+        ).already_migrated() as forgeai,
     ):
         source = forge.create_repository("calc", calculator.FILES, default_branch="trunk")
         refs_before = forge.refs("calc")
@@ -79,7 +81,7 @@ def github(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     with GitHubServer(folder / "forge") as forge, ModelServer(None) as model:
         environment = forge.environment() | model.environment() | {"FORGEAI_LEASE_SECONDS": "4"}
-        with Installation(folder, environment) as forgeai:
+        with Installation(folder, environment).already_migrated() as forgeai:
             yield forge, model, forgeai, forgeai.add_user("admin", "admin")
 
 

@@ -98,7 +98,7 @@ def test_a_bad_value_stops_it_and_names_the_key(tmp_path):
 
 
 def test_without_docker_a_run_pauses_with_the_remedy_and_ctrl_c_leaves_no_process(tmp_path):
-    installation = without_docker(tmp_path)
+    installation = without_docker(tmp_path).already_migrated()
     installation.cli("user", "add", "root", "--role", "admin", "--password-stdin", stdin=PASSWORD)
     with installation:
         assert "DOCKER_HOST" in installation.output()
@@ -118,7 +118,7 @@ def test_without_docker_a_run_pauses_with_the_remedy_and_ctrl_c_leaves_no_proces
 
 
 def test_the_process_driver_is_announced_and_children_do_not_outlive_a_killed_parent(tmp_path):
-    with without_docker(tmp_path, FORGEAI_SANDBOX_DRIVER="process") as installation:
+    with without_docker(tmp_path, FORGEAI_SANDBOX_DRIVER="process").already_migrated() as installation:
         assert "THERE IS NO SANDBOX" in installation.output()
         children = {installation.web_pid(), installation.worker_pid()}
         installation.stop(signal.SIGKILL)

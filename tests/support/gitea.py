@@ -16,6 +16,7 @@ import pytest
 
 from tests.support.forge_git import list_refs, push_commit
 from tests.support.forge_people import Person
+from tests.support.once import made_once
 from tests.support.waiting import free_port, wait_until
 
 OWNER = "acme"
@@ -148,9 +149,18 @@ class GiteaServer:
         self._command = [self._program, "--config", str(settings)]
         self._options = {"cwd": work, "env": environment, "stdin": subprocess.DEVNULL, **switch}
 
-        self._run("migrate")
-        self.owner_token = self._add_user(OWNER, "all")
-        self.token = self._add_user(self.login, "write:repository,write:issue,read:user")
+        def set_up(folder):
+            self._run("migrate")
+            scopes = {OWNER: "all", self.login: "write:repository,write:issue,read:user"}
+            tokens = map(self._add_user, scopes, scopes.values())
+            (folder / "tokens").write_text(" ".join(tokens))
+            shutil.copytree(work / "data", folder / "data")
+
+        made = made_once("gitea", set_up)
+        shutil.copytree(made / "data", work / "data", dirs_exist_ok=True)
+        for path in (work / "data", *(work / "data").rglob("*")) if switch else ():
+            os.chown(path, account.pw_uid, account.pw_gid)
+        self.owner_token, self.token = (made / "tokens").read_text().split()
         self._owner_header = "Basic " + b64encode(f"{OWNER}:{self.owner_token}".encode()).decode()
 
         log = self.root / "gitea.log"

@@ -14,6 +14,7 @@ import httpx2
 import pytest
 
 from tests.support.docker import remove_installation
+from tests.support.once import copy_migrated_sqlite
 from tests.support.waiting import free_port as free_port
 from tests.support.waiting import wait_until
 
@@ -116,6 +117,11 @@ class Installation:
                 start_new_session=True,
             )
 
+    def already_migrated(self):
+        """Saves the seconds of migrating, for a test that is not about the first start."""
+        copy_migrated_sqlite(self.data_dir / "forgeai.sqlite3")
+        return self
+
     def start(self, environment=None, *, arguments=()):
         """`environment` replaces the one given before."""
         assert self.process is None or self.process.poll() is not None, "it is already running"
@@ -153,8 +159,11 @@ class Installation:
         return self.log.read_text(errors="replace")
 
     def cli(self, *arguments, stdin=""):
+        return self._run([self.program, *map(str, arguments)], stdin)
+
+    def _run(self, command, stdin):
         return subprocess.run(
-            [self.program, *map(str, arguments)],
+            command,
             env=self.variables(),
             cwd=self.working_dir,
             input=stdin,
@@ -165,11 +174,12 @@ class Installation:
 
     def add_user(self, name, role):
         """The user's password is PASSWORD."""
-        added = self.cli("user", "add", name, "--role", role, "--password-stdin", stdin=PASSWORD)
-        assert added.returncode == 0, added.stderr
-        token = self.cli("token", "create", name)
-        assert token.returncode == 0, token.stderr
-        self.clients.append(ApiClient(self, token.stdout.strip()))
+        commands = [["user", "add", name, "--role", role, "--password-stdin"], ["token", "create", name]]
+        # Both in one process, since starting one is most of the cost.
+        both = f"import sys; from forgeai.cli import main; sys.exit(any(map(main, {commands!r})))"
+        done = self._run([Path(self.program).with_name("python"), "-P", "-c", both], PASSWORD)
+        assert done.returncode == 0, done.stderr
+        self.clients.append(ApiClient(self, done.stdout.split()[-1]))
         return self.clients[-1]
 
     def worker_pid(self):

@@ -8,12 +8,14 @@ import signal
 import subprocess
 import tempfile
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
 import pytest
 import redis
 
+from tests.support.once import made_once, migrate
 from tests.support.waiting import free_port, wait_until
 
 
@@ -104,6 +106,22 @@ class PostgresServer(Server):
         with psycopg.connect(self.url_of("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url_of(name)
+
+    def create_migrated_database(self):
+        """With ForgeAI's tables and no rows of its own. Only the first in a run is really migrated."""
+        return self.create_database(like=self._migrated)
+
+    @cached_property
+    def _migrated(self):
+        def dump(folder):
+            source = self.create_database()
+            migrate(folder, FORGEAI_DATABASE_URL=source, FORGEAI_ENV="local")
+            subprocess.run([self.programs / "pg_dump", "--file", folder / "dump.sql", source], check=True)
+
+        url, script = self.create_database(), made_once("postgresql", dump) / "dump.sql"
+        options = ["--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={script}"]
+        subprocess.run([self.programs / "psql", *options, url], check=True, stdout=subprocess.DEVNULL)
+        return url
 
 
 class RedisServer(Server):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.support.installation import Installation
@@ -13,15 +11,6 @@ def fresh(tmp_path):
     installation.stop()
 
 
-@pytest.fixture(scope="session")
-def migrated_data(tmp_path_factory):
-    installation = Installation(tmp_path_factory.mktemp("migrated"))
-    done = installation.cli("migrate")
-    assert done.stdout.startswith("Applied"), done.stderr
-    return installation.data_dir
-
-
 @pytest.fixture
-def migrated(fresh, migrated_data):
-    shutil.copytree(migrated_data, fresh.data_dir)
-    return fresh
+def migrated(fresh):
+    return fresh.already_migrated()
