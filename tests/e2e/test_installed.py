@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -65,6 +67,14 @@ def installed_files(package, folder):
     return {str(file.relative_to(folder)): hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
 
 
+def lend_byte_code(site):
+    """Saves compiling the dependencies again. Python ignores what does not match a source there."""
+    ours = Path(sysconfig.get_path("purelib"))
+    for folder in ours.rglob("__pycache__"):
+        if (target := site / folder.relative_to(ours)).parent.is_dir():
+            shutil.copytree(folder, target, ignore=shutil.ignore_patterns("*.pyc.*"), dirs_exist_ok=True)
+
+
 @pytest.fixture(scope="module")
 def packaged(tmp_path_factory):
     """A copy of the checkout, and its wheel, which cannot lean on the place where it was built."""
@@ -88,6 +98,7 @@ def test_an_installed_forgeai_does_the_sample_run_and_has_its_styles(tmp_path, p
     uv("export", "--frozen", "--no-emit-project", "--no-hashes", "-o", tmp_path / "locked.txt", cwd=source)
     uv("venv", "--python", sys.executable, "venv", cwd=tmp_path)
     uv("pip", "install", "--python", "venv", "--constraints", "locked.txt", wheel, cwd=tmp_path)
+    lend_byte_code(next(tmp_path.glob("venv/lib/*/site-packages")))
 
     with Installation(tmp_path, {"PYTHONPATH": ""}, program=tmp_path / "venv/bin/forgeai") as forgeai:
         api = forgeai.add_user("ann", "admin")
