@@ -1,7 +1,7 @@
 """Images made from Debian's packages, for machines that reach no image registry."""
 
-import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -32,19 +32,24 @@ PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 _PASSED_ON = ("HOME", "TMPDIR", *PROXY_VARIABLES)
 _OTHER_WAY = "or set FORGEAI_SANDBOX_IMAGE to an image that Docker has and that holds python3."
 
-# Unpacked rather than installed: Debian's npm is 360 packages, and none of their scripts is needed.
-_ADD_PACKAGES = """\
+# Prints the packages' files and runs none of their scripts: Debian's npm is 360 packages, and needs none.
+_PRINT_PACKAGES = """\
 set -eu
-mkdir /tmp/debs
-apt-get -qq -o Acquire::Languages=none -o Acquire::Retries=3 update
-apt-get -qq -o Dir::Cache::archives=/tmp/debs -o Acquire::Retries=3 \\
-  install --download-only --no-install-recommends "$@"
-ls -S /tmp/debs/*.deb | xargs -n 1 -P 4 bash -o pipefail -c 'dpkg-deb --fsys-tarfile "$0" |
-  tar -x -C / --keep-directory-symlink --exclude=./usr/share/man --exclude="./usr/share/go-*/test"'
-ldconfig
-rm -rf /tmp/debs /var/lib/apt/lists/* /var/cache/apt/*.bin
+eval "$(cat)"
+cd /tmp
+mkdir -p lists/partial debs/partial
+cat /etc/apt/sources.list > sources.list 2>/dev/null || true
+echo "$more_sources" >> sources.list
+apt() {
+  apt-get -qq -o Dir::Etc::sourcelist=/tmp/sources.list -o Dir::State::lists=/tmp/lists -o Dir::Cache=/tmp \\
+    -o Dir::Cache::archives=/tmp/debs -o Debug::NoLocking=1 -o Acquire::Languages=none \\
+    -o Acquire::Retries=3 "$@" >&2
+}
+apt update
+apt install --download-only --no-install-recommends $packages
+find debs -name '*.deb' -print0 | xargs -0rn 1 dpkg-deb --fsys-tarfile
 """
-_BACKPORTS = f"echo 'deb http://deb.debian.org/debian {SUITE}-backports main' >> /etc/apt/sources.list\n"
+_BACKPORTS = f"deb http://deb.debian.org/debian {SUITE}-backports main"
 
 
 @dataclass(frozen=True)
@@ -64,11 +69,13 @@ class Layer:
         """Raise the number when a layer changes, so that existing installations build it again."""
         return f"forgeai-{self.language}{self.series}:{SUITE}-1"
 
-    def dockerfile(self, base: str) -> bytes:
-        script = (_BACKPORTS if self.backports else "") + _ADD_PACKAGES
-        if self.programs:
-            script += f"ln -s {self.programs}/* /usr/local/bin/\n"
-        return f"FROM {base}\nRUN {json.dumps(['sh', '-c', script, 'sh', *self.packages])}\n".encode()
+
+def print_packages(layer: Layer) -> tuple[str, bytes]:
+    """A script and its input. A proxy's address may hold a password, so it is not in the script."""
+    values = {name: os.environ[name] for name in PROXY_VARIABLES if name in os.environ}
+    values |= {"packages": " ".join(layer.packages), "more_sources": _BACKPORTS if layer.backports else ""}
+    given = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in values.items())
+    return _PRINT_PACKAGES, given.encode()
 
 
 def build_root_tar(folder: Path, watch: Watch) -> Path:

@@ -1,7 +1,6 @@
 """Pulling and building images. A name appears in Docker only when the whole image is there."""
 
 import hashlib
-import io
 import os
 import tempfile
 import threading
@@ -17,8 +16,10 @@ from docker.errors import APIError
 from docker.utils import parse_repository_tag
 
 from policy.errors import UserError
-from sandbox.drivers import debian
+from sandbox.drivers import debian, layers
+from sandbox.drivers.base import Exit, Image, Job, Streams
 from sandbox.locks import exclusive
+from sandbox.settings import Limits
 from sandbox.watch import POLL_SECONDS, Watch
 
 # How long a registry may take to begin its answer, and how long its silence is remembered.
@@ -89,27 +90,27 @@ def build_root(api: APIClient, name: str, watch: Watch) -> None:
         _stoppable(lambda: api.import_image(archive, repository, tag, changes=[f"ENV PATH={_PATH}"]), watch)
 
 
-def build_layer(api: APIClient, layer: debian.Layer, base: str, watch: Watch) -> None:
-    """Only Debian's own packages and programs run here, never a repository's code."""
-    proxies = {name: os.environ[name] for name in debian.PROXY_VARIABLES if name in os.environ}
-
-    def build() -> str:
-        log = ""
-        dockerfile = io.BytesIO(layer.dockerfile(base))
-        for event in api.build(
-            fileobj=dockerfile, tag=layer.image, rm=True, forcerm=True, buildargs=proxies, decode=True
-        ):
-            if "error" in event:
-                return log[-600:] or str(event["error"])
-            log = log[-600:] + event.get("stream", "")
-        return ""
-
+def build_layer(
+    api: APIClient, layer: debian.Layer, base: Image, watch: Watch, run: Callable[[Job, Streams], Exit]
+) -> None:
+    """Only Debian's own programs run here, never a repository's code."""
     watch.on_progress(f"Building the image {layer.image} from Debian's packages: about a minute, once.")
-    deadline = time.monotonic() + debian.BUILD_SECONDS
-    try:
-        failure = _stoppable(build, watch, lambda: time.monotonic() < deadline)
-    except TimeoutError:
-        failure = "It took too long."
+    script, given = debian.print_packages(layer)
+    job = Job(script, base, Limits(seconds=debian.BUILD_SECONDS), run="image", network="bridge")
+    said = bytearray()
+    with tempfile.TemporaryDirectory(prefix="forgeai-image-") as folder:
+        packed = Path(folder, "layer.tar")
+        with tempfile.TemporaryFile() as packages:
+            end = run(job, Streams([given], packages.write, said.extend, watch.raise_if_stopped))  # type: ignore[arg-type]
+            if end.code == 0:
+                packages.seek(0)
+                layers.merge(packages, layer, packed)
+        if end.code == 0:
+            failure = _stoppable(lambda: layers.add(api, base.name, packed, layer.image), watch)
+        elif end.code is None:
+            failure = "It took too long."
+        else:
+            failure = said[-600:].decode(errors="replace") or f"Exit code {end.code}."
     if failure:
         raise UserError(
             f"The image {layer.image} could not be built. Check that containers can reach Debian's mirror, "

@@ -136,7 +136,7 @@ class _Chooser:
             if image := _find(self.api, name):
                 return image
             if layer:
-                image_sources.build_layer(self.api, layer, self.default().name, self.watch)
+                image_sources.build_layer(self.api, layer, self.default(), self.watch, self.run)
             else:
                 image_sources.build_root(self.api, name, self.watch)
         if image := _find(self.api, name):

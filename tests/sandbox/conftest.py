@@ -11,7 +11,7 @@ import pytest
 from policy import Redactor
 from sandbox import Sandbox, SandboxSettings
 from tests.sandbox.projects import SECRET, Project
-from tests.support.docker import remove_installation, sandbox_image
+from tests.support.docker import image_with, remove_installation, sandbox_image
 
 
 def _installation(data_dir):
@@ -54,20 +54,18 @@ def project(shared_installation, tmp_path):
 @pytest.fixture
 def image_with_pytest(installation):
     """The default image with the pytest that runs these tests, among the system's packages."""
+    with closing(docker.from_env()) as client:
+        where = ["python3", "-c", "import site; print(site.getsitepackages()[0])"]
+        site = (
+            client.containers.run(installation.image, where, remove=True, network_mode="none")
+            .decode()
+            .strip()
+        )
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w", dereference=True) as tar:
         for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
             for file in importlib.metadata.files(name):
                 if file.parts[0] != ".." and file.suffix != ".pyc":
-                    tar.add(file.locate(), str(file))
-    with closing(docker.from_env()) as client:
-        where = ["python3", "-c", "import site; print(site.getsitepackages()[0])"]
-        container = client.containers.run(installation.image, where, detach=True, network_mode="none")
-        try:
-            container.wait()
-            container.put_archive(container.logs().decode().strip(), archive.getvalue())
-            image = container.commit(f"forgeai-{installation.installation}")
-        finally:
-            container.remove()
-        yield image.tags[0]
-        client.images.remove(image.id)
+                    tar.add(file.locate(), f"{site}/{file}")
+    with image_with(installation.image, archive.getvalue()) as image:
+        yield image

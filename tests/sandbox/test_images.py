@@ -1,11 +1,13 @@
 """Getting the image. The registry is a closed port on loopback, and the slow builder a script."""
 
+import io
 import os
 import socket
+import tarfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
 import docker
@@ -13,7 +15,7 @@ import pytest
 
 from policy import StoppedError, UserError
 from sandbox import Watch
-from sandbox.drivers import catalog, debian, image_sources, images, open_driver
+from sandbox.drivers import catalog, debian, image_sources, images, layers, open_driver
 from sandbox.settings import ImageNeed
 
 pytestmark = pytest.mark.docker
@@ -124,10 +126,10 @@ def test_callers_with_different_data_folders_build_a_layer_once(installation, mo
     monkeypatch.setitem(catalog.LANGUAGES, "test", absent)
     monkeypatch.setattr(image_sources, "_silent", {"127.0.0.1:1": (float("inf"), "away")})
 
-    def build(api, _layer, base, _watch):
+    def build(api, _layer, base, *_):
         built.append(base)
         time.sleep(0.5)
-        api.tag(base, *layer.image.split(":"))
+        api.tag(base.name, *layer.image.split(":"))
 
     def ensure(number):
         with closing(open_driver(replace(installation, data_dir=tmp_path / str(number)))) as driver:
@@ -138,6 +140,42 @@ def test_callers_with_different_data_folders_build_a_layer_once(installation, mo
         names = set(pool.map(ensure, range(3)))
         client.api.remove_image(layer.image)
     assert (names, len(built)) == ({layer.image}, 1)
+
+
+def packed(*members):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, kind, target in members:
+            member = tarfile.TarInfo(name)
+            member.type, member.linkname, member.mode = kind, target, 0o755
+            tar.addfile(member, io.BytesIO())
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("loads", [True, False])
+def test_packages_become_one_layer_that_hides_none_of_the_bases_links(tmp_path, monkeypatch, loads):
+    """The base is tiny, since the other way to add a layer reads all of it."""
+    folder, file, link = tarfile.DIRTYPE, tarfile.REGTYPE, tarfile.LNKTYPE
+    first = packed(
+        ("./", folder, ""), ("./bin", folder, ""), ("./bin/a", file, ""), ("./bin/b", link, "./bin/a")
+    )
+    second = packed(("./bin", folder, ""), ("./opt/c", file, ""), ("./usr/share/man/c.1", file, ""))
+    layer = debian.Layer(f"test-{uuid.uuid4().hex}", "", (), programs="/opt")
+    layers.merge(io.BytesIO(first + second), layer, tmp_path / "layer.tar")
+    monkeypatch.setattr(layers, "_build" if loads else "_load", lambda *_: "refused")
+    base = f"{layer.image}-base"
+    with closing(docker.from_env()) as client, ExitStack() as stack:
+        client.api.import_image_from_data(packed(("bin", tarfile.SYMTYPE, "usr/bin")), *base.split(":"))
+        stack.callback(client.api.remove_image, base)
+        assert layers.add(client.api, base, tmp_path / "layer.tar", layer.image) == ""
+        stack.callback(client.api.remove_image, layer.image)
+        container = client.containers.create(layer.image, "none")
+        stack.callback(container.remove)
+        with tarfile.open(fileobj=io.BytesIO(b"".join(container.export()))) as tar:
+            found = {member.name: member.linkname for member in tar}
+    wanted = {"bin": "usr/bin", "usr/bin/a": "", "usr/bin/b": "usr/bin/a", "usr/local/bin/c": "/opt/c"}
+    assert wanted.items() <= found.items()
+    assert "usr/share/man/c.1" not in found
 
 
 @pytest.mark.parametrize(

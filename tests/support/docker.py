@@ -2,8 +2,9 @@
 
 import os
 import tempfile
+import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 
 from policy import Redactor
 from sandbox import Sandbox, SandboxSettings, SandboxUnavailableError, Watch
-from sandbox.drivers import open_driver
+from sandbox.drivers import layers, open_driver
 from sandbox.hardening import INSTALLATION_LABEL
 from sandbox.settings import ImageNeed
 
@@ -38,6 +39,19 @@ def get_all_images():
     with closing(open_driver(IMAGE_SETTINGS)) as driver, ThreadPoolExecutor(2) as pool:
         for image in pool.map(partial(driver.ensure_image, Watch()), needs):
             print(image.name)
+
+
+@contextmanager
+def image_with(base, archive):
+    """The name of `base` with a tar's bytes on top. `docker commit` would first read the whole image."""
+    name = f"forgeai-test-{uuid.uuid4().hex}:1"
+    with closing(docker.from_env()) as client, tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(archive)
+        assert layers.add(client.api, base, Path(file.name), name) == ""
+        try:
+            yield name
+        finally:
+            client.images.remove(name)
 
 
 def containers_of(installation):
