@@ -112,7 +112,8 @@ def test_v8_a_copy_from_setup_py_install_is_not_tested_either(project):
 
 @pytest.mark.parametrize("venv", ["tools/.venv", "$HOME/venv"])
 def test_v8_a_copy_in_a_venv_of_the_commands_own_is_refused(project, venv):
-    files = {"pyproject.toml": '[project]\nname = "a"\nversion = "1"', "a.py": ""}
+    flit = '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"'
+    files = {"pyproject.toml": f'{flit}\n[project]\nname = "a"\nversion = "1"\ndescription = ""', "a.py": ""}
     install = f"python -m venv --without-pip {venv} && pip --python {venv}/bin/python install ."
     with pytest.raises(InstallError, match="pip install -e"):
         project(files, install=install, test=f"{venv}/bin/python -c 'import a'").installs()

@@ -59,7 +59,8 @@ def choose_uv() -> str | None:
 
 
 def pip_install(folder: Path, *arguments: str, **options: bool) -> None:
-    install(folder, *arguments, uv=choose_uv(), **options)
+    # pip would compile every file, one at a time. compile_packages() does that better, and once.
+    install(folder, "--no-compile", *arguments, uv=choose_uv(), **options)
 
 
 def tool_table(name: str) -> dict[str, Any]:
