@@ -15,9 +15,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from docker import APIClient
-from docker.errors import APIError
 
-from sandbox.drivers.debian import Layer
+from sandbox.drivers.debian import BUILD_SECONDS, Layer
 
 _CHUNK_BYTES = 1024 * 1024
 _LEFT_OUT = re.compile(r"\.$|usr/share/(man|go-[^/]+/test)(/|$)")
@@ -67,10 +66,12 @@ def _load(api: APIClient, base: str, packed: Path, name: str) -> str:
     }
     manifest = [{"Config": "config.json", "RepoTags": [name], "Layers": [*below, _PACKED]}]
     files = {"config.json": json.dumps(config), "manifest.json": json.dumps(manifest)}
-    try:
-        return _failure(api.load_image(_archive(files, packed)) or ())
-    except APIError as error:
-        return str(error.explanation)
+    # The client's own load_image gives up after a minute, which a slow disk can need.
+    url = f"{api.base_url}/v{api.api_version}/images/load"
+    answer = api.post(url, params={"quiet": 1}, data=_archive(files, packed), timeout=BUILD_SECONDS)
+    return (
+        _failure(map(json.loads, answer.text.splitlines())) if answer.ok else f"Status {answer.status_code}."
+    )
 
 
 def _build(api: APIClient, base: str, packed: Path, name: str) -> str:
