@@ -8,6 +8,7 @@ from pathlib import Path
 
 from forgeai.cli.database import explained_faults, pending_migrations, require_migrated, uses_sqlite
 from forgeai.cli.startup import PROCESS_DRIVER_WARNING, checked_config, installed_git, start_django
+from forgeai.config import load_config
 from forgeai.data_dir import migration_lock
 from policy import OutageError, UserError
 from runs.forges import ForgeAccount, check_account
@@ -63,10 +64,18 @@ def attempt(name: str, check: Callable[[], str]) -> Finding:
 def try_database(options: Options) -> str:
     if not uses_sqlite():
         require_migrated()
-        return "PostgreSQL answers, and its tables are up to date."
+        return " ".join(["PostgreSQL answers, and its tables are up to date.", *sharing_notes(options)])
     with migration_lock(options.data_dir), explained_faults():
         state = "`forgeai up` will set up its tables" if pending_migrations() else "its tables are up to date"
     return f"SQLite, in {options.data_dir}; {state}."
+
+
+def sharing_notes(options: Options) -> Iterator[str]:
+    """No faults, since processes on one machine may share a data folder."""
+    if not load_config().variables.secret_key:
+        yield "The secret key is the data folder's: processes with other folders need FORGEAI_SECRET_KEY."
+    if not options.redis_url:
+        yield "The queue is in the data folder: processes with other folders need FORGEAI_REDIS_URL."
 
 
 def try_redis(url: str) -> str:
