@@ -2,9 +2,9 @@
 
 import os
 
-from forgeai.cli.database import require_migrated
 from forgeai.cli.following import follow_configuration
 from forgeai.cli.health import pulse
+from forgeai.cli.schema_watch import own_schema
 from forgeai.cli.serve import web_environment
 from forgeai.cli.startup import checked_config, forgeai_command, start_django
 from forgeai.cli.up import catch_stop_signals
@@ -17,11 +17,11 @@ def schedule() -> None:
         os.execve(command[0], command, environment)
     checked_config()
     start_django()
-    require_migrated()
 
     from forgeai.chores import SHARED_CHORES
     from runs.pipeline.scheduler import run_scheduler
 
     should_stop = catch_stop_signals()
-    follow_configuration("scheduler")
-    run_scheduler(SHARED_CHORES, should_stop=should_stop, on_alive=pulse)
+    with own_schema():
+        follow_configuration("scheduler")
+        run_scheduler(SHARED_CHORES, should_stop=should_stop, on_alive=pulse)

@@ -2,10 +2,10 @@
 
 import warnings
 
-from forgeai.cli.database import require_migrated
 from forgeai.cli.following import follow_configuration
 from forgeai.cli.health import PULSE_SECONDS, health_file, pulse
 from forgeai.cli.lifeline import stop_with_parent
+from forgeai.cli.schema_watch import own_schema
 from forgeai.cli.startup import checked_config, installed_git, start_django, warn_of_process_driver
 
 
@@ -16,8 +16,11 @@ def work(lifeline_fd: int | None) -> int:
         warn_of_process_driver(checked_config())
         installed_git()
     start_django()
-    require_migrated()
+    with own_schema():
+        return work_with_chores(under_up=lifeline_fd is not None)
 
+
+def work_with_chores(*, under_up: bool) -> int:
     from celery import signals
 
     from forgeai.chores import SHARED_CHORES, WORKER_CHORES
@@ -31,7 +34,7 @@ def work(lifeline_fd: int | None) -> int:
 
     chores = [*WORKER_CHORES, *((unless_scheduled(chore), seconds) for chore, seconds in SHARED_CHORES)]
     # Under `up` the health check is the web server's.
-    if lifeline_fd is None and health_file():
+    if not under_up and health_file():
         chores.append((pulse_if_alive, PULSE_SECONDS))
 
     # Celery's remedy is an option that this command does not have.
