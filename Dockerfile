@@ -36,7 +36,6 @@ RUN if ! { command -v git && command -v ssh-keygen; }; then \
 # Docker gives each container a /dev/shm of its own, writable under a read-only root and empty at each start.
 ENV PATH=/opt/forgeai/bin:$PATH FORGEAI_ENV=production FORGEAI_DATA_DIR=/data \
     FORGEAI_HEALTH_FILE=/dev/shm/forgeai-health
-COPY --from=dependencies /opt/forgeai /opt/forgeai
 USER 10001
 WORKDIR /data
 VOLUME /data
@@ -44,4 +43,5 @@ EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=10s --start-period=60s CMD ["forgeai", "health"]
 ENTRYPOINT ["forgeai"]
 CMD ["serve", "--host", "0.0.0.0"]
+COPY --from=dependencies /opt/forgeai /opt/forgeai
 COPY --from=build /built /opt/forgeai

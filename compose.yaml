@@ -71,16 +71,18 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see deploy/init}
       DATABASE_PASSWORD: ${DATABASE_PASSWORD:?see deploy/init}
     shm_size: 256m
-    tmpfs: [/tmp, "/var/run/postgresql:mode=1777"]
+    tmpfs: [/tmp]
     volumes:
       - database:/var/lib/postgresql/data
+      # A tmpfs here would belong to root.
+      - database-socket:/var/run/postgresql
       - ./deploy/postgres-role.sql:/docker-entrypoint-initdb.d/forgeai.sql:ro
     networks: [data]
     healthcheck:
       # Over TCP, since the server that runs the first start's scripts listens only on its socket.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=forgeai]
       interval: 5s
-      start_period: 60s
+      start_period: 5m
 
   # It only wakes workers, so it stores nothing.
   redis:
@@ -91,10 +93,10 @@ services:
     command:
       - sh
       - -c
-      - printf 'requirepass %s\nsave ""\n' "$$REDISCLI_AUTH" > /data/redis.conf && exec redis-server /data/redis.conf
+      - printf 'requirepass %s\nsave ""\n' "$$REDISCLI_AUTH" > /tmp/redis.conf && exec redis-server /tmp/redis.conf
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?see deploy/init}
-    tmpfs: ["/data:mode=1777"]
+    tmpfs: [/tmp, /data]
     networks: [data]
     healthcheck:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
@@ -108,4 +110,5 @@ networks:
 
 volumes:
   database: {}
+  database-socket: {}
   backups: {}
