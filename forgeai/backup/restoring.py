@@ -42,13 +42,12 @@ def first_value(table: str, column: str) -> Any:
 
 
 def other_connections() -> int:
-    """Told by their application's name, since this process may have a pool of its own."""
     if connection.vendor != "postgresql":
         return 0
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
-            "AND backend_type = 'client backend' AND application_name != current_setting('application_name')"
+            "AND backend_type = 'client backend' AND pid != pg_backend_pid()"
         )
         return int(cursor.fetchone()[0])
 

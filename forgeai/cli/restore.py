@@ -40,7 +40,6 @@ def restore(
         new_key = key_to_adopt(header, config, stored_key)
         if new_key:
             os.environ["FORGEAI_SECRET_KEY"] = new_key
-        os.environ["PGAPPNAME"] = f"forgeai restore {os.urandom(4).hex()}"
         start_django()
         if unknown := schema.unknown_among(header.migrations):
             raise UserError(NEWER.format(f"it has the migration {unknown[0]!r:.100}"))
