@@ -8,12 +8,8 @@ from urllib.parse import quote
 from runs.forges.api import Api
 from runs.forges.records import Check, Comment, Pull, PullFile, Review, number_at, text_at
 
-# Any other word counts as pending, which lets nothing be merged and starts nothing.
-CHECK_STATES: dict[str, Literal["passed", "failed", "cancelled"]] = {
-    **dict.fromkeys(("success", "neutral", "skipped", "warning"), "passed"),
-    **dict.fromkeys(("failure", "error", "timed_out", "startup_failure"), "failed"),
-    **dict.fromkeys(("cancelled", "stale"), "cancelled"),
-}
+PASSED = ("success", "neutral", "skipped", "warning")
+FAILED = ("failure", "error", "timed_out", "startup_failure")
 
 
 class Pulls(ABC):
@@ -82,13 +78,20 @@ class ForgejoPulls(Pulls):
         return list({text_at(each, "context"): status_check(each, "status") for each in in_order}.values())
 
 
+def check_state(word: str) -> Literal["pending", "passed", "failed", "cancelled"]:
+    """An unknown word counts as pending, which lets nothing be merged and starts nothing."""
+    if word in ("cancelled", "stale"):
+        return "cancelled"
+    return "passed" if word in PASSED else "failed" if word in FAILED else "pending"
+
+
 def status_check(status: Any, state_field: str) -> Check:
-    state = CHECK_STATES.get(text_at(status, state_field), "pending")
+    state = check_state(text_at(status, state_field))
     summary, url = text_at(status, "description"), text_at(status, "target_url")
     return Check(text_at(status, "context"), state, summary, url)
 
 
 def run_check(run: Any) -> Check:
-    state = CHECK_STATES.get(text_at(run, "conclusion"), "pending")
+    state = check_state(text_at(run, "conclusion"))
     parts = (text_at(run, "output", part) for part in ("title", "summary", "text"))
     return Check(text_at(run, "name"), state, "\n".join(filter(None, parts)), text_at(run, "html_url"))
