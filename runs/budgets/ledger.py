@@ -53,7 +53,11 @@ def reserve(budget: Budget, call: Call) -> Call:
     """Saves `call`, with its `output_tokens` cut to what every cap still covers."""
     terms = Terms.locked(call.repository_id, call.user_id)
     own = terms.prices.get(call.model)
-    of_run = spend_of(Q(run_id=call.run_id))
+    is_alone = not Call.objects.filter(RESERVED, run_id=call.run_id).exists()
+    if is_alone and budget.cost_usd is not None:
+        of_run = Spend(budget.cost_usd, Decimal(0))
+    else:
+        of_run = spend_of(Q(run_id=call.run_id))
     allowed = caps.affordable_reply(
         budget,
         call.model,
@@ -75,7 +79,8 @@ def reserve(budget: Budget, call: Call) -> Call:
             raise ReservedByOthersError(
                 f"Waiting for other model calls, which have reserved the rest of {name}."
             )
-    check_reserved_tokens(budget, call)
+    if not is_alone:
+        check_reserved_tokens(budget, call)
     call.save()
     return call
 

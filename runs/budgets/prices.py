@@ -1,4 +1,6 @@
+import time
 from decimal import Decimal
+from functools import lru_cache
 
 from runs.budgets.models import Price
 from runs.providers import Usage, split_model
@@ -35,11 +37,18 @@ def price_of(model: str, usage: Usage, own: Price | None = None) -> Decimal | No
             + usage.cache_write_tokens * own.cache_write_usd
         ) / MILLION
 
+    return listed_price(provider, name, usage, int(time.time()) // 60)
+
+
+@lru_cache(maxsize=512)
+def listed_price(provider: str, name: str, usage: Usage, minute: int) -> Decimal | None:
+    """Kept for the `minute` alone, since some prices go by the time of day."""
+    cached = usage.cache_read_tokens + usage.cache_write_tokens
     # The price table takes a while to load, and only the worker needs it.
     import genai_prices
 
     counted = genai_prices.Usage(
-        input_tokens=uncached + cached,
+        input_tokens=max(usage.input_tokens, cached),
         output_tokens=usage.output_tokens,
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,

@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import count
+from typing import NamedTuple
 
 import structlog
 from django.db import connection
@@ -28,6 +29,14 @@ JOB_THREADS = 4
 FIRST_REFUSAL = timedelta(seconds=3 * POLL_SECONDS)
 
 log = structlog.get_logger()
+
+
+class Active(NamedTuple):
+    pk: int
+    repository_id: int
+    state: str
+    state_since: datetime
+    is_held: bool
 
 
 class Lane:
@@ -112,23 +121,22 @@ class Dispatcher:
             asked = Job.objects.filter(status=Job.Status.WAITING).exclude(pk__in=ours)
             for job_id in asked.order_by("pk").values_list("pk", flat=True)[:room]:
                 self.jobs.start(job_id)
-        if self.publishing.room:
-            self.fill(self.publishing, [State.PUBLISHING], timedelta())
-        if self.runs.room:
-            self.fill(self.runs, ACTIVE - {State.PUBLISHING}, FIRST_REFUSAL * self.is_crowded())
-
-    def fill(self, lane: Lane, states: Collection[State], least_wait: timedelta) -> None:
-        active = Run.objects.filter(state__in=states)
-        taken = Q(lease_expires_at__gt=Now()) | Q(pk__in=set(lane.busy))
-        untaken = active.exclude(taken).exclude(pk__in=lane.just_tried())
-        if least_wait:
-            untaken = untaken.filter(state_since__lt=timezone.now() - least_wait)
-        waiting: defaultdict[int, deque[int]] = defaultdict(deque)
-        for run_id, repository_id in untaken.order_by("pk").values_list("pk", "repository_id"):
-            waiting[repository_id].append(run_id)
-        if not waiting:
+        if not (self.publishing.room or self.runs.room):
             return
-        at_work = Counter(active.filter(taken).values_list("repository_id", flat=True))
+        rows = Run.objects.filter(state__in=ACTIVE).annotate(is_held=Q(lease_expires_at__gt=Now()))
+        active = [Active(*row) for row in rows.order_by("pk").values_list(*Active._fields)]
+        self.fill(self.publishing, [run for run in active if run.state == State.PUBLISHING], None)
+        left_to_others = timezone.now() - FIRST_REFUSAL if self.is_crowded() else None
+        self.fill(self.runs, [run for run in active if run.state != State.PUBLISHING], left_to_others)
+
+    def fill(self, lane: Lane, active: Iterable[Active], ready_before: datetime | None) -> None:
+        tried, at_work = lane.just_tried(), Counter[int]()
+        waiting: defaultdict[int, deque[int]] = defaultdict(deque)
+        for run in active:
+            if run.is_held or run.pk in lane.busy:
+                at_work[run.repository_id] += 1
+            elif run.pk not in tried and (ready_before is None or run.state_since < ready_before):
+                waiting[run.repository_id].append(run.pk)
         for _ in range(min(lane.room, sum(map(len, waiting.values())))):
             chosen = self.whose_turn(waiting, at_work)
             at_work[chosen] += 1

@@ -25,6 +25,8 @@ from runs.pipeline.work_clock import WorkClock
 
 # How soon a worker sees a cancel.
 WATCH_SECONDS = 0.25
+# Less work time than this is charged with a later write, or when the run moves.
+CHARGE_SECONDS = 0.1
 
 log = structlog.get_logger()
 
@@ -75,8 +77,12 @@ class Lease:
             if run.lease != self.token:
                 self.stopped.set()
                 raise StoppedError
-            self.charge_time(run)
+            state = run.state
+            if time.monotonic() - self.time_charged_until >= CHARGE_SECONDS:
+                self.charge_time(run)
             yield run
+            if run.state != state:
+                self.charge_time(run)
 
     def charge_time(self, run: Run) -> None:
         now = time.monotonic()

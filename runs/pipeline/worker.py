@@ -43,6 +43,7 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
     load_prices()
     gc.freeze()
     gc.enable()
+    gc.set_threshold(20_000)
     sandbox = services.shared_sandbox()
     stopping = threading.Event()
     # A frozen worker's row locks must not outlast its leases.

@@ -4,12 +4,12 @@ import asyncio
 import os
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import wait
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from policy.errors import StoppedError
 from runs.providers.metering import Queueing
+from runs.providers.pacing import PacedSelector
 
 Result = TypeVar("Result")
 
@@ -17,7 +17,7 @@ POLL_SECONDS = 0.1
 
 _lock = threading.Lock()
 # By process id, because a forked child inherits the loop but not its thread.
-_loops: dict[int, asyncio.AbstractEventLoop] = {}
+_loops: dict[int, tuple[asyncio.AbstractEventLoop, PacedSelector]] = {}
 _slots: dict[tuple[int, str, int], asyncio.Semaphore] = {}
 
 
@@ -25,9 +25,20 @@ def run(work: Callable[[], Coroutine[Any, Any, Result]], should_stop: Callable[[
     """Waits for the work, asking `should_stop` on this thread, where it may use the database."""
     if should_stop():
         raise StoppedError("The model call was stopped.")
-    future = asyncio.run_coroutine_threadsafe(work(), _loop())
+    (loop, selector), done = _loop(), threading.Event()
+
+    async def counted() -> Result:
+        selector.streams += 1
+        try:
+            return await work()
+        finally:
+            selector.streams -= 1
+
+    future = asyncio.run_coroutine_threadsafe(counted(), loop)
+    future.add_done_callback(lambda _: done.set())
+    selector.nudged.set()
     try:
-        while not wait([future], timeout=POLL_SECONDS).done:
+        while not done.wait(POLL_SECONDS):
             if should_stop():
                 raise StoppedError("The model call was stopped.")
         return future.result()
@@ -69,9 +80,10 @@ def slots(provider: str, size: int) -> asyncio.Semaphore:
     return _slots.setdefault((os.getpid(), provider, size), asyncio.Semaphore(size))
 
 
-def _loop() -> asyncio.AbstractEventLoop:
+def _loop() -> tuple[asyncio.AbstractEventLoop, PacedSelector]:
     with _lock:
         if os.getpid() not in _loops:
-            loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            loop = asyncio.SelectorEventLoop(selector := PacedSelector())
+            _loops[os.getpid()] = loop, selector
             threading.Thread(target=loop.run_forever, name="model-streams", daemon=True).start()
         return _loops[os.getpid()]
