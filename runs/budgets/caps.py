@@ -2,11 +2,14 @@
 
 from decimal import Decimal
 
+from django.db.models import QuerySet
+
 from policy import UserError
 from runs.budgets.models import Budget, Cap, Limit, Price, Scope
 from runs.budgets.prices import worst_price
 from runs.options import current_options
 from runs.providers import Usage
+from runs.statements import Prepared, update
 
 # A reply cut shorter than this is rarely usable, so the call would be wasted.
 SMALLEST_USEFUL_REPLY = 1000
@@ -38,6 +41,15 @@ def new_budget(max_cost_usd: Decimal) -> Budget:
         max_repairs=allowed.repairs,
         max_work_seconds=allowed.minutes * 60,
     )
+
+
+def budget_by_id(budget_id: int) -> Budget:
+    return budgets_with_id(budget_id)[0]
+
+
+@Prepared
+def budgets_with_id(budget_id: int) -> QuerySet[Budget]:
+    return Budget.objects.filter(pk=budget_id)
 
 
 def check_time(budget: Budget) -> None:
@@ -101,7 +113,7 @@ def reply_within(money: Decimal, model: str, input_tokens: int, wanted: int, own
 def charge(budget: Budget, usage: Usage, price: Decimal | None) -> None:
     budget.cost_usd = None if price is None or budget.cost_usd is None else budget.cost_usd + price
     budget.tokens += usage.input_tokens + usage.output_tokens
-    budget.save(update_fields=["cost_usd", "tokens"])
+    update(budget, "cost_usd", "tokens")
 
 
 def extend(budget: Budget, *, max_cost_usd: Decimal | None) -> None:

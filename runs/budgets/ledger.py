@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Q, QuerySet, Sum
 
 from runs.budgets import caps
 from runs.budgets.counting import count_call
@@ -15,6 +15,7 @@ from runs.budgets.models import Budget, Call, Cap
 from runs.budgets.monthly import MonthlyCap, Terms, months_after
 from runs.budgets.prices import worst_price
 from runs.providers import Usage
+from runs.statements import Prepared, insert, update
 
 RESERVED = Q(status=Call.Status.RESERVED)
 SMALLEST_AMOUNT = Decimal("0.00000001")
@@ -36,6 +37,16 @@ class Spend:
     reserved: Decimal
 
 
+@Prepared
+def calls_with_id(call_id: int) -> QuerySet[Call]:
+    return Call.objects.filter(pk=call_id)
+
+
+@Prepared
+def calls_under_way(run_id: int) -> QuerySet[Call]:
+    return Call.objects.filter(RESERVED, run_id=run_id)
+
+
 def spend_of(calls: Q) -> Spend:
     # One statement, so that a call that is settled meanwhile is counted exactly once.
     sums = Call.objects.filter(calls).aggregate(
@@ -53,7 +64,7 @@ def reserve(budget: Budget, call: Call) -> Call:
     """Saves `call`, with its `output_tokens` cut to what every cap still covers."""
     terms = Terms.locked(call.repository_id, call.user_id)
     own = terms.prices.get(call.model)
-    is_alone = not Call.objects.filter(RESERVED, run_id=call.run_id).exists()
+    is_alone = not calls_under_way(call.run_id)
     if is_alone and budget.cost_usd is not None:
         of_run = Spend(budget.cost_usd, Decimal(0))
     else:
@@ -81,7 +92,7 @@ def reserve(budget: Budget, call: Call) -> Call:
             )
     if not is_alone:
         check_reserved_tokens(budget, call)
-    call.save()
+    insert(call)
     return call
 
 
@@ -118,7 +129,7 @@ def settle(budget: Budget, call_id: int, usage: Usage, cost: Decimal | None, sta
     call.status, call.cost_usd = status, None if cost is None else exact(cost)
     call.input_tokens, call.output_tokens = usage.input_tokens, usage.output_tokens
     call.cache_read_tokens, call.cache_write_tokens = usage.cache_read_tokens, usage.cache_write_tokens
-    call.save()
+    update(call)
     count_call(before, call)
     caps.charge(budget, usage, call.cost_usd)
 
@@ -132,7 +143,7 @@ def release(budget: Budget, call_id: int) -> None:
 
 
 def take_back(budget: Budget, call_id: int) -> Call:
-    call = Call.objects.get(pk=call_id)
+    [call] = calls_with_id(call_id)
     if call.status != Call.Status.RESERVED:
         budget.tokens -= call.tokens
         if budget.cost_usd is not None and call.cost_usd is not None:

@@ -7,11 +7,12 @@ from datetime import UTC, date
 from decimal import Decimal
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from runs.budgets.caps import dollars
 from runs.budgets.models import Limit, Price, Scope
+from runs.statements import Prepared
 
 
 def this_month() -> date:
@@ -34,23 +35,33 @@ class MonthlyCap:
         return f"the monthly cap of {dollars(self.max_cost_usd)} for {self.whose}"
 
 
+@Prepared
+def locked_limits(repository_id: int, user_id: int) -> QuerySet[Limit]:
+    applying = Limit.objects.filter(
+        Q(scope__in=[Scope.INSTALLATION, Scope.EACH_REPOSITORY, Scope.EACH_USER])
+        | Q(scope=Scope.REPOSITORY, subject_id=repository_id)
+        | Q(scope=Scope.USER, subject_id=user_id)
+    )
+    return applying.select_for_update().order_by("pk")
+
+
+@Prepared
+def all_prices() -> QuerySet[Price]:
+    return Price.objects.order_by("model")
+
+
 class Terms:
     """The month, the caps and the prices at one moment."""
 
     def __init__(self, limits: Iterable[Limit]) -> None:
         self.month = this_month()
         self.amounts = {(limit.scope, limit.subject_id): limit.max_cost_usd for limit in limits}
-        self.prices = {price.model: price for price in Price.objects.order_by("model")}
+        self.prices = {price.model: price for price in all_prices()}
 
     @classmethod
     def locked(cls, repository_id: int, user_id: int) -> "Terms":
         """Calls that share a cap take turns from here to the end of the transaction."""
-        applying = Limit.objects.filter(
-            Q(scope__in=[Scope.INSTALLATION, Scope.EACH_REPOSITORY, Scope.EACH_USER])
-            | Q(scope=Scope.REPOSITORY, subject_id=repository_id)
-            | Q(scope=Scope.USER, subject_id=user_id)
-        )
-        return cls(applying.select_for_update().order_by("pk"))
+        return cls(locked_limits(repository_id, user_id))
 
     def amount(self, scope: Scope, subject_id: int = 0) -> Decimal | None:
         """A repository's or a user's own cap replaces the default, whether it is higher or lower."""

@@ -2,8 +2,11 @@ import time
 from decimal import Decimal
 from functools import lru_cache
 
+from django.db.models import QuerySet
+
 from runs.budgets.models import Price
 from runs.providers import Usage, split_model
+from runs.statements import Prepared
 
 SCRIPTED_PROVIDER = "scripted"
 MILLION = 1_000_000
@@ -18,7 +21,12 @@ def load_prices() -> None:
 
 def own_price(model: str) -> Price | None:
     """What an admin has set, which wins over the table."""
-    return Price.objects.filter(model=model).first()
+    return next(iter(prices_of_model(model)), None)
+
+
+@Prepared
+def prices_of_model(model: str) -> QuerySet[Price]:
+    return Price.objects.filter(model=model)
 
 
 def price_of(model: str, usage: Usage, own: Price | None = None) -> Decimal | None:

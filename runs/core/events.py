@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from policy import Redactor
 from policy.escapes import without_escapes
@@ -8,6 +8,7 @@ from runs.core.models import Event, Run
 from runs.metrics import families
 from runs.metrics.recording import part, record
 from runs.options import current_options
+from runs.statements import Prepared, insert
 
 MAX_TEXT = 70_000
 MAX_VALUE = 4_000
@@ -17,16 +18,22 @@ PLAN_EDITED = "run.plan_edited"
 def add_event(run: Run, kind: Event.Kind, text: str, **data: Any) -> None:
     """The caller holds the run's row lock, which keeps the numbers in order."""
     redactor = current_options().redactor
-    last = Event.objects.filter(run=run).aggregate(last=Max("number"))["last"] or 0
+    [(last,)] = last_event(run.pk) or [(0,)]
     # Redact, then cut: half a secret would match no pattern.
-    Event.objects.create(
-        run=run,
+    event = Event(
+        run_id=run.pk,
         number=last + 1,
         kind=kind,
         text=shorten(redactor.redact(safely_coloured(text, redactor)), MAX_TEXT),
         data=shorten_values(redactor.redact_value(data)),
     )
+    insert(event)
     count_event(kind, data)
+
+
+@Prepared
+def last_event(run_id: int) -> "QuerySet[Event, tuple[int]]":
+    return Event.objects.filter(run=run_id).order_by("-number").values_list("number")[:1]
 
 
 def count_event(kind: Event.Kind, data: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from runs.core.amendments import drop_waiting_amendment
@@ -16,11 +17,19 @@ from runs.core.states import ACTIVE, ENDED, WAITS, State, can_move
 from runs.metrics.families import STAGE_TIME
 from runs.metrics.recording import record, timing
 from runs.options import current_options
+from runs.statements import Prepared, update
 
 
 def lock_run(run_id: int) -> Run:
     """Every write to a run begins here, inside a transaction, and so sees the latest state."""
-    return Run.objects.select_for_update().get(pk=run_id)
+    if not (found := locked_runs(run_id)):
+        raise Run.DoesNotExist(f"There is no run {run_id}.")
+    return found[0]
+
+
+@Prepared
+def locked_runs(run_id: int) -> QuerySet[Run]:
+    return Run.objects.select_for_update().filter(pk=run_id)
 
 
 def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | None = None) -> None:
@@ -58,5 +67,5 @@ def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | Non
         wake_worker_for_run(run.pk)
     if target in ENDED and run.revision_id:
         drop_waiting_amendment(run)
-    run.save()
+    update(run)
     add_event(run, Event.Kind.STATE, target.label, state=target.value, reason=run.reason)

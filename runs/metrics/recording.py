@@ -5,6 +5,7 @@ from bisect import bisect_left
 from runs.metrics import families
 from runs.metrics.families import Family
 from runs.metrics.models import Count
+from runs.statements import insert
 
 # The last label of a histogram's row: a bucket's upper bound, or one of these.
 SUM, INFINITY = "sum", "+Inf"
@@ -25,7 +26,7 @@ def timing(family: Family, *labels: str, seconds: float) -> list[Count]:
 
 
 def record(*parts: Count) -> None:
-    Count.objects.bulk_create([each for each in parts if each.amount > 0])
+    insert(*(each for each in parts if each.amount > 0))
 
 
 def count_webhook(forge: str, event: str, outcome: str) -> None:

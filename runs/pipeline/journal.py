@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import structlog
+from django.db.models import QuerySet
 
 from policy import OutageError, Role, UserError
 from runs.agent.compaction import is_summary
@@ -21,9 +22,10 @@ from runs.pipeline import model_choice, unfinished_turns
 from runs.pipeline.context import RunContext
 from runs.pipeline.denials import record_denial
 from runs.pipeline.model_calls import call_model, estimated_input
-from runs.pipeline.people import deliver_messages, waiting_messages
+from runs.pipeline.people import deliver_messages, has_waiting_message
 from runs.pipeline.stored_edits import save_edits
 from runs.providers import TURN, ModelRequest, Reply, UserTurn
+from runs.statements import Prepared, increase, insert
 from sandbox.workspace import Workspace
 
 # Only these can act on a message. One that comes during a review waits for the coder.
@@ -57,7 +59,7 @@ class DatabaseJournal:
         self.entries.append(entry)
 
     def record_messages(self) -> None:
-        if self.role not in LISTENERS or not waiting_messages(self.context.run).exists():
+        if self.role not in LISTENERS or not has_waiting_message(self.context.run):
             return
         redactor = self.context.redactor
         with self.context.writing() as run:
@@ -69,7 +71,7 @@ class DatabaseJournal:
         self.entries.append(entry)
 
     def ask_model(self, request: ModelRequest, notes: Notes, *, turns_in_stage: int) -> None:
-        caps.check_effort(Budget.objects.get(pk=self.context.run.budget_id), turns_in_stage=turns_in_stage)
+        caps.check_effort(caps.budget_by_id(self.context.run.budget_id), turns_in_stage=turns_in_stage)
 
         def record(run: Run, reply: Reply) -> Entry:
             if reply.text.strip():
@@ -127,10 +129,10 @@ class DatabaseJournal:
                 save_edits(run, edits, self.workspace.tree)
             if any(map(is_command, steps)):
                 unfinished_turns.forget(run)
-            run.outages = run.lost_workers = 0
-            run.save(update_fields=["outages", "lost_workers"])
-            run.budget.steps += max(len(steps), 1)
-            run.budget.save(update_fields=["steps"])
+            if run.outages or run.lost_workers:
+                run.outages = run.lost_workers = 0
+                run.save(update_fields=["outages", "lost_workers"])
+            increase(Budget, run.budget_id, "steps", max(len(steps), 1))
         self.steps = []
         self.entries.append(entry)
 
@@ -139,17 +141,24 @@ class DatabaseJournal:
     ) -> Entry:
         # Patterns are left alone here: a call must run as it was written, and signed blocks stay exact.
         body = self.context.redactor.redact_registered(json.dumps(turn.model_dump()), marker=OUR_SECRET)
-        number = Turn.objects.filter(run=run, conversation=self.conversation).count()
-        row = Turn.objects.create(
-            run=run,
+        [(last,)] = last_turn(run.pk, self.conversation) or [(-1,)]
+        row = Turn(
+            run_id=run.pk,
             conversation=self.conversation,
-            number=number,
+            number=last + 1,
             stage=run.stage,
             body=body,
             outcome=outcome,
             notes=notes.model_dump(exclude_defaults=True),
         )
+        insert(row)
         return entry_of(row)
+
+
+@Prepared
+def last_turn(run_id: int, conversation: str) -> "QuerySet[Turn, tuple[int]]":
+    turns = Turn.objects.filter(run=run_id, conversation=conversation)
+    return turns.order_by("-number").values_list("number")[:1]
 
 
 def is_command(step: Step) -> bool:

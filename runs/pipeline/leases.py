@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 
 import structlog
 from django.db import DatabaseError, InterfaceError, connection, transaction
-from django.db.models import F
 from django.utils import timezone
 
 from policy import StoppedError
@@ -22,6 +21,7 @@ from runs.metrics.recording import time_queue_wait
 from runs.options import current_options
 from runs.pipeline.services import worker_name
 from runs.pipeline.work_clock import WorkClock
+from runs.statements import increase
 
 # How soon a worker sees a cancel.
 WATCH_SECONDS = 0.25
@@ -88,7 +88,7 @@ class Lease:
         now = time.monotonic()
         worked, self.time_charged_until = now - self.time_charged_until, now
         worked = max(worked - self.clock.take_excused(), 0)
-        Budget.objects.filter(pk=run.budget_id).update(work_seconds=F("work_seconds") + worked)
+        increase(Budget, run.budget_id, "work_seconds", worked)
 
     def confirm(self) -> None:
         """Renews the lease just before a step that the database cannot take back, such as a push."""

@@ -8,10 +8,20 @@ from runs.core.events import add_event
 from runs.core.models import Event, Message, Question, Run
 from runs.core.states import ENDED, State
 from runs.core.transitions import move
+from runs.statements import Prepared
 
 
 def waiting_messages(run: Run) -> QuerySet[Message]:
     return Message.objects.filter(run=run, delivered_to="").order_by("pk")
+
+
+def has_waiting_message(run: Run) -> bool:
+    return bool(undelivered(run.pk))
+
+
+@Prepared
+def undelivered(run_id: int) -> QuerySet[Message]:
+    return Message.objects.filter(run=run_id, delivered_to="")[:1]
 
 
 def deliver_messages(run: Run, conversation: str) -> list[Message]:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from policy import StoppedError
 from runs.budgets import ledger
+from runs.budgets.caps import budget_by_id
 from runs.budgets.models import Budget, Call
 from runs.budgets.prices import own_price, price_of, worst_price
 from runs.core.models import Event, Run
@@ -35,7 +36,7 @@ def reserve(context: RunContext, role: str, model: str, *, input_tokens: int, wa
                     input_tokens=input_tokens,
                     output_tokens=wanted,
                 )
-                return ledger.reserve(run.budget, call)
+                return ledger.reserve(budget_by_id(run.budget_id), call)
         except ledger.MonthlyCapError as reached:
             with context.lease.writing() as run:
                 Budget.objects.filter(pk=run.budget_id).update(held_under=reached.held_under)
@@ -52,6 +53,7 @@ def reserve(context: RunContext, role: str, model: str, *, input_tokens: int, wa
 
 def charge(run: Run, call: Call, usage: Usage) -> None:
     cost = price_of(call.model, usage, own_price(call.model))
+    run.budget = budget_by_id(run.budget_id)
     ledger.settle(run.budget, call.pk, usage, cost, Call.Status.CHARGED)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from runs.core.models import ChangedFile, Run
+from runs.statements import update
 from sandbox.workspace import FILE_MODE, FileEdit, GitStore
 
 
@@ -13,7 +14,7 @@ def save_edits(run: Run, edits: Iterable[FileEdit], tree: str) -> None:
             run=run, path=edit.path, defaults={"mode": edit.mode, "content": edit.content}
         )
     run.tree = tree
-    run.save(update_fields=["tree"])
+    update(run, "tree")
 
 
 def edits_between(store: GitStore, old_tree: str, new_tree: str) -> list[FileEdit]:

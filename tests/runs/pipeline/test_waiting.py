@@ -16,6 +16,7 @@ from runs.pipeline.leases import Lease
 from runs.pipeline.live_output import watching
 from runs.pipeline.runner import advance_run
 from runs.pipeline.work_clock import WorkClock
+from runs.providers import preload_sdks
 from sandbox.slots import Slots
 from tests.support.calculator import CODE, FINISH, script
 from tests.support.model_server import hang
@@ -62,6 +63,7 @@ def test_a_wait_for_a_sandbox_slot_is_told_and_not_charged(workshop, clock):
 def test_a_wait_for_a_providers_place_is_told_and_not_charged(workshop, settings, clock):
     endpoint = replace(workshop.model.endpoint(), most_calls=1)
     settings.FORGEAI = replace(settings.FORGEAI, endpoints={"anthropic": endpoint})
+    preload_sdks(settings.FORGEAI.endpoints)
     first = workshop.queue(script(planner=[hang()]), files={"calc.py": CODE})
     threads = [workshop.work_in_background()]
     try:
