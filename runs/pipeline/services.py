@@ -49,7 +49,8 @@ def shared_sandbox() -> Sandbox:
 
 
 def store_for(repository: Repository) -> GitStore:
-    return GitStore(current_options().data_dir / "git" / f"{repository.pk}.git")
+    options = current_options()
+    return GitStore(options.data_dir / "git" / f"{repository.pk}.git", options.store_limits)
 
 
 def forge_for(repository: Repository) -> Forge:
