@@ -226,12 +226,13 @@ def checked(sources: Sources) -> Config:
     given = sources.values
     variables = read_variables(given)
     endpoints, accounts = variables.capped(endpoints_from(given)), accounts_from(given)
+    not_referenced = {name: given[name] for name in given.keys() - sources.referenced}
     config = Config(
         variables=variables,
         endpoints=endpoints,
         forge_accounts=accounts,
         secrets=registered_secrets(given, variables, accounts),
-        warnings=unknown_variables({name: given[name] for name in given.keys() - sources.referenced}),
+        warnings=(*unknown_variables(not_referenced), *sources.warnings),
         sources=sources,
     )
     if config.production and variables.sandbox_driver == "process":

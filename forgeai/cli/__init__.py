@@ -12,7 +12,17 @@ __all__ = ["main"]
 
 INTERRUPTED = 130
 # The commands in these modules also run beside the web process, which lacks the keys that the file names.
-NEED_NO_KEYS = ("audit", "backup", "database", "health", "policy_check", "restore", "upkeep", "users")
+NEED_NO_KEYS = (
+    "audit",
+    "backup",
+    "database",
+    "export",
+    "health",
+    "policy_check",
+    "restore",
+    "upkeep",
+    "users",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

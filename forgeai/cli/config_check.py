@@ -1,6 +1,7 @@
 """`forgeai config check`: the settings that a start would use, and where each comes from."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 from forgeai.cli.startup import checked_config
@@ -24,10 +25,15 @@ def check(with_defaults: bool) -> None:
     rows = sorted(rows_of(config, with_defaults), key=lambda row: ("." in row[0], row[0]))
     width = max((len(row[0]) for row in rows), default=0)
     for key, value, origin in rows:
-        print(f"{key:{width}}  {' '.join(redactor.redact(value).split())}  [{origin}]")
+        show(f"{key:{width}}  {' '.join(redactor.redact(value).split())}  [{origin}]")
     scope = " The workers' own settings were not read." if config.sources.keyless else ""
     file = config_path(os.environ)
-    print(f"The configuration is valid{f': {file} and the environment' if file else ''}.{scope}")
+    show(f"The configuration is valid{f': {file} and the environment' if file else ''}.{scope}")
+
+
+def show(line: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def rows_of(config: Config, with_defaults: bool) -> Iterator[tuple[str, str, str]]:

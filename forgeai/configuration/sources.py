@@ -62,6 +62,7 @@ class Sources:
     # Each file as it was just before it was read.
     files: dict[Path, Signature] = field(default_factory=dict)
     keyless: bool = False
+    warnings: list[str] = field(default_factory=list)
 
     def read(self, environment: Mapping[str, str]) -> None:
         self.keyless = is_keyless(environment)
@@ -79,7 +80,9 @@ class Sources:
         if path := config_path(environment):
             self.files[path] = signature(path)
             reader = read_entries_without_keys if self.keyless else read_entries
-            self.add_entries(reader(path, self.catalog), path.parent)
+            if not (entries := reader(path, self.catalog)):
+                self.warnings.append(f"{path} sets nothing. Check that it is the right file.")
+            self.add_entries(entries, path.parent)
 
     def read_variables_file(self, name: str) -> None:
         setting = self.catalog.of_variable(name.removesuffix(SUFFIX))

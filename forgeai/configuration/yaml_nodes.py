@@ -14,11 +14,17 @@ MOST_KB = 64
 MOST_DEPTH = 10
 # Controls, and what YAML would take for a line break although editors show none.
 UNWELCOME = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+ODD_SPACE = re.compile(r"^[ \w]+:[^\S \t\n]", re.MULTILINE)
 ODD_INDENT = re.compile(r"^ *([^\S \n])(?=[^\S\n]*[^\s#])", re.MULTILINE)
 
 
 def place_of(mark: Any) -> str:
     return f"{mark.name}:{mark.line + 1}:{mark.column + 1}"
+
+
+def place_in(name: str, text: str, at: int) -> str:
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    return f"{name}:{line}:{column}"
 
 
 def name_of(character: str) -> str:
@@ -65,11 +71,14 @@ def parse(path: Path) -> yaml.Node | None:
         text = re.sub(r"\r+\n?", "\n", read_text(path, MOST_KB))
     except UnreadableError as error:
         raise ConfigError(f"FORGEAI_CONFIG: {path} {error}.") from None
-    for pattern, remedy in ((UNWELCOME, "remove it"), (ODD_INDENT, "indent with plain spaces")):
+    for pattern, remedy in (
+        (UNWELCOME, "remove it"),
+        (ODD_INDENT, "indent with plain spaces"),
+        (ODD_SPACE, "use a plain space"),
+    ):
         if found := pattern.search(text):
             at = found.end() - 1
-            line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
-            raise ConfigError(f"{path}:{line}:{column}: here is {name_of(text[at])}; {remedy}.")
+            raise ConfigError(f"{place_in(str(path), text, at)}: here is {name_of(text[at])}; {remedy}.")
     # PyYAML refuses a tab at the end of a line, which YAML allows.
     text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))
     loader = Loader(text)
@@ -85,6 +94,7 @@ def parse(path: Path) -> yaml.Node | None:
 def explained(error: yaml.MarkedYAMLError, text: str) -> str:
     """In our own words, since PyYAML's quote the file."""
     mark: Any = error.problem_mark
+    line = text.split("\n")[mark.line]
     said = f"{error.context} {error.problem}"
     if "single document" in said:
         advice = "a second document starts here. Remove the '---' and join the two."
@@ -96,6 +106,8 @@ def explained(error: yaml.MarkedYAMLError, text: str) -> str:
         mark, advice = error.context_mark, "this quote is not closed."
     elif "simple key" in said:
         mark, advice = error.context_mark, "write `key: value`, with a space after the colon."
+    elif line.startswith("```"):
+        advice = "this is a Markdown fence. Remove both lines with backticks."
     elif text[mark.index : mark.index + 1] == "\t":
         advice = "here is a tab; use a space."
     elif "flow" in said:

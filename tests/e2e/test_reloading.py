@@ -6,7 +6,7 @@ import signal
 import httpx2
 
 from tests.support import calculator
-from tests.support.installation import PASSWORD, Installation, environment_of
+from tests.support.installation import PASSWORD, ApiClient, Installation, environment_of
 from tests.support.model_server import ModelServer
 from tests.support.repositories import make_repository
 from tests.support.waiting import wait_until
@@ -14,12 +14,18 @@ from tests.support.waiting import wait_until
 TEAMS_KEY = "teams-0123456789-abcdefghij"
 
 
-def logged_in(forgeai, name):
+def first_admin(forgeai):
+    """By the one-time link, which starts no process. The session serves for pages and the API."""
     browser = httpx2.Client(base_url=forgeai.url, trust_env=False, timeout=90)
     forgeai.clients.append(browser)
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get("/login").text)[1]
-    browser.post("/login", data={"username": name, "password": PASSWORD, "csrfmiddlewaretoken": token})
-    return browser
+    link = re.search(r"/setup/\S+", forgeai.output())[0]
+    token = browser.get(link).cookies["csrftoken"]
+    browser.post(link, data={"username": "ann", "password": PASSWORD, "csrfmiddlewaretoken": token})
+    api = ApiClient(forgeai, "")
+    forgeai.clients.append(api)
+    del api.headers["Authorization"]
+    api.cookies, api.headers["X-CSRFToken"] = browser.cookies, browser.cookies["csrftoken"]
+    return browser, api
 
 
 def test_a_provider_added_while_it_runs_is_used_and_a_bad_edit_is_told(tmp_path):
@@ -39,7 +45,8 @@ def test_a_provider_added_while_it_runs_is_used_and_a_bad_edit_is_told(tmp_path)
         ModelServer(calculator.script([calculator.FIX, calculator.FINISH])) as model,
         Installation(tmp_path, {"FORGEAI_CONFIG": file, "TEAMS": TEAMS_KEY}) as forgeai,
     ):
-        api, processes = forgeai.add_user("ann", "admin"), (forgeai.web_pid(), forgeai.worker_pid())
+        browser, api = first_admin(forgeai)
+        processes = (forgeai.web_pid(), forgeai.worker_pid())
         assert TEAMS_KEY not in environment_of(forgeai.web_pid())
         repository = api.post("/repos", json={"source": str(remote)}).json()["id"]
         request = {"repo_id": repository, "task": "Fix add", "model": "box:qwen"}
@@ -54,6 +61,7 @@ def test_a_provider_added_while_it_runs_is_used_and_a_bad_edit_is_told(tmp_path)
             found = [row["detail"]["changed"] for row in rows if row["action"] == "config.reloaded"]
             return len(found) == 2 and sorted(found)
 
+        wait_until(lambda: reloads() >= 2, forgeai.output)
         assert wait_until(changes, forgeai.output) == [
             ["budgets.turns"],
             ["budgets.turns", "providers.box.key", "providers.box.url"],
@@ -61,14 +69,14 @@ def test_a_provider_added_while_it_runs_is_used_and_a_bad_edit_is_told(tmp_path)
 
         # Only a worker can tell that this is wrong.
         save(good.replace("key_file: key", "key_file: lost"))
-        browser = logged_in(forgeai, "ann")
+        forgeai.wait_for_output("configuration refused")
         wait_until(lambda: f"{file}:7:15: providers.box.key_file" in browser.get("/").text, forgeai.output)
         api.wait_for(api.post("/runs", json=request).json()["id"], "awaiting_publish_approval")
         assert forgeai.query("SELECT max_turns FROM budgets_budget") == [(17,)]
 
         save(good)
-        wait_until(lambda: "last good settings" not in browser.get("/").text, forgeai.output)
         wait_until(lambda: reloads() >= 4, forgeai.output)
+        wait_until(lambda: "last good settings" not in browser.get("/").text, forgeai.output)
         before = reloads()
         forgeai.process.send_signal(signal.SIGHUP)
         wait_until(lambda: reloads() >= before + 2, forgeai.output)

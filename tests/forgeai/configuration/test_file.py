@@ -91,8 +91,10 @@ def test_a_file_is_read_however_it_was_saved(load, encoding, ending):
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "---\n", "providers:\nbudgets:\n  turns:\n"])
-def test_an_empty_file_sets_nothing(load, text):
-    assert load(text).variables == load_config({}).variables
+def test_an_empty_file_sets_nothing_and_says_so(load, text):
+    config = load(text)
+    assert config.variables == load_config({}).variables
+    assert "sets nothing" in config.warnings[0]
 
 
 REFUSED = [
@@ -153,6 +155,8 @@ REFUSED = [
     ("budgets:\n  <<: {turns: 3}", ":2:3: budgets: a key must be a plain name"),
     ("local_repo_roots: ['/a,/b']", "no item may hold ','"),
     ("local_repo_roots: ['/a:/b']", "no item may hold ':'"),
+    ("```yaml\nlog_level: info\n```", ":1:1: this is a Markdown fence"),
+    ("log_level:\xa0info", ":1:11: here is U+00A0"),
     ("- log_level", ":1:1: write `key: value`"),
     ("allowed_hosts: &a [*a]", "each item must be one value"),
     (BOMB + "allowed_hosts: *a68", "is not a setting"),
@@ -252,3 +256,11 @@ def test_the_check_shows_each_settings_origin_and_no_secret(file, monkeypatch, c
     assert f"providers.openai.key (hidden) [{file}:4:10, ${{TEAMS}}]" in lines
     assert "budgets.turns 40 [default]" in lines
     assert KEY not in printed
+
+
+def test_a_command_beside_the_web_process_needs_no_key(file, monkeypatch):
+    file.write_text("providers: {openai: {key: '${ONLY_THE_WORKERS}'}}\nlog_level: error")
+    monkeypatch.setattr(os, "environ", {"FORGEAI_CONFIG": str(file)})
+    assert main(["config", "check"]) == 1
+    assert main(["policy", "check", "README.md"]) == 0
+    assert load_config(os.environ).variables.log_level == "error"

@@ -8,6 +8,7 @@ import pytest
 
 from runs.core import selectors
 from runs.core.models import Worker
+from runs.options import status
 from tests.support.installation import scrubbed_environment
 
 BANNER = "This voids ForgeAI's promises"
@@ -74,6 +75,15 @@ def test_the_process_driver_is_announced_on_every_page(
     for path in ("/", "/repos", "/runs/new", f"/runs/{reviewable.pk}", "/audit", "/nothing"):
         assert BANNER in admin.get(path).text, path
     assert BANNER in client.get("/login").text
+
+
+def test_trouble_with_the_configuration_is_shown_to_admins_alone(console_as, live_worker, monkeypatch):
+    monkeypatch.setattr(status, "_status", status.ConfigStatus(needs_restart=("public_url",)))
+    Worker.objects.update(config_problem="An edit was refused. <b>")
+    page = console_as("admin").get("/").text
+    assert "apply the change to public_url" in page
+    assert "An edit was refused. &lt;b&gt;" in page
+    assert "Configuration." not in console_as("viewer").get("/").text
 
 
 def test_a_missing_worker_is_announced(console_as):
