@@ -1,7 +1,7 @@
 import os
 from decimal import Decimal
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 from pydantic import BaseModel, SecretStr
@@ -258,9 +258,9 @@ def test_the_check_shows_each_settings_origin_and_no_secret(file, monkeypatch, c
     assert KEY not in printed
 
 
-def test_a_command_beside_the_web_process_needs_no_key(file, monkeypatch):
-    file.write_text("providers: {openai: {key: '${ONLY_THE_WORKERS}'}}\nlog_level: error")
-    monkeypatch.setattr(os, "environ", {"FORGEAI_CONFIG": str(file)})
-    assert main(["config", "check"]) == 1
-    assert main(["policy", "check", "README.md"]) == 0
-    assert load_config(os.environ).variables.log_level == "error"
+def test_a_command_beside_the_web_process_needs_no_key(file):
+    file.write_text("providers: {openai: {key: '${ONLY_THE_WORKERS}'}}")
+    with patch.dict(os.environ, FORGEAI_CONFIG=str(file), OPENAI_API_KEY=""):
+        assert main(["config", "check"]) == 1
+        assert main(["policy", "check", "README.md"]) == 0
+        assert load_config().endpoints == {}
