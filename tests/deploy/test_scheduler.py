@@ -14,7 +14,6 @@ from runs.core.selectors import live_workers
 from runs.pipeline import scheduler
 from tests.forgeai.cli.conftest import fresh as fresh
 from tests.forgeai.cli.conftest import migrated as migrated
-from tests.forgeai.cli.conftest import migrated_data as migrated_data
 from tests.support.installation import environment_of
 from tests.support.waiting import free_port, wait_until
 
