@@ -4,9 +4,11 @@ import atexit
 import fcntl
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 # The first process to import this names the folder, and those that it starts inherit the name.
@@ -40,4 +42,12 @@ def migrate(data_dir, **variables):
 def copy_migrated_sqlite(target):
     """It holds no user, key or installation label."""
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    shutil.copy(made_once("sqlite", migrate) / "forgeai.sqlite3", target)
+    shutil.copy(made_once("sqlite", _make_sqlite) / "whole.sqlite3", target)
+
+
+def _make_sqlite(folder):
+    migrate(folder)
+    # The tables are still in the write-ahead log, which a copy of the file would lack.
+    with closing(sqlite3.connect(folder / "forgeai.sqlite3")) as database:
+        assert database.execute("SELECT count(*) FROM django_migrations").fetchone()[0]
+        database.execute("VACUUM INTO ?", [str(folder / "whole.sqlite3")])
