@@ -1,5 +1,6 @@
 """The `forgeai` command. Each command's module is imported only when it is asked for."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -26,6 +27,8 @@ NEED_NO_KEYS = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # At the default of 700, the collector takes a twelfth of a start, and finds next to nothing.
+    gc.set_threshold(max(gc.get_threshold()[0], 10_000))
     arguments = vars(build_parser().parse_args(argv))
     name = arguments.pop("command")
     if name.partition(":")[0] in NEED_NO_KEYS and os.environ.get("FORGEAI_CONFIG"):

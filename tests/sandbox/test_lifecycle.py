@@ -178,5 +178,5 @@ def test_without_docker_nothing_runs_anywhere(open_sandbox, tmp_path, monkeypatc
 
 
 def test_importing_the_sandbox_loads_neither_docker_nor_git():
-    code = "import sys, sandbox; sys.exit(bool({'docker', 'git'} & set(sys.modules)))"
+    code = "import sys; from sandbox import *; sys.exit(bool({'docker', 'git'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
