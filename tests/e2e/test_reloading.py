@@ -43,7 +43,7 @@ def test_a_provider_added_while_it_runs_is_used_and_a_bad_edit_is_told(tmp_path)
     save(start)
     with (
         ModelServer(calculator.script([calculator.FIX, calculator.FINISH])) as model,
-        Installation(tmp_path, {"FORGEAI_CONFIG": file, "TEAMS": TEAMS_KEY}) as forgeai,
+        Installation(tmp_path, {"FORGEAI_CONFIG": file, "TEAMS": TEAMS_KEY}).already_migrated() as forgeai,
     ):
         browser, api = first_admin(forgeai)
         processes = (forgeai.web_pid(), forgeai.worker_pid())

@@ -16,7 +16,7 @@ import pytest
 from tests.support.docker import remove_installation
 from tests.support.once import copy_migrated_sqlite
 from tests.support.waiting import free_port as free_port
-from tests.support.waiting import wait_until
+from tests.support.waiting import pause_after, wait_until
 
 PASSWORD = "a long pass phrase for tests"
 READY = re.compile(r"ForgeAI is ready at (http://\S+)")
@@ -56,17 +56,17 @@ class ApiClient(httpx2.Client):
 
     def wait_for(self, run_id, *states, timeout=180):
         """The run, once it is in one of these states. Fails at once if it comes to rest in another."""
-        deadline = time.monotonic() + timeout
+        began = time.monotonic()
         while True:
             run = self.get(f"/runs/{run_id}").raise_for_status().json()
             if run["state"] in states:
                 return run
-            if run["state"] in RESTING_STATES or time.monotonic() > deadline:
+            if (waited := time.monotonic() - began) > timeout or run["state"] in RESTING_STATES:
                 pytest.fail(
                     f"Run {run_id} is {run['state']}, not {' or '.join(states)}: {run['reason']}\n"
                     f"{self.installation.output()}"
                 )
-            time.sleep(0.1)
+            time.sleep(pause_after(waited))
 
 
 class Installation:

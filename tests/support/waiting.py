@@ -13,9 +13,14 @@ def free_port():
 
 def wait_until(condition, what="a condition", timeout=60):
     """Returns the condition's first true value. `what` may be a function, called only on a failure."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - began) > timeout:
             pytest.fail(f"Waited {timeout} s for {what() if callable(what) else what}")
-        time.sleep(0.1)
+        time.sleep(pause_after(waited))
     return value
+
+
+def pause_after(waited):
+    """Asking often takes the CPU from what is awaited."""
+    return min(max(waited / 5, 0.1), 0.7)
