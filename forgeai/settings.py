@@ -139,6 +139,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "forgeai.console.polls.line.polls_give_way",
     "forgeai.accounts.middleware.private_responses",
     "forgeai.api.errors.errors_as_json",
     "django.middleware.common.CommonMiddleware",

@@ -178,10 +178,15 @@ class Bench:
             statement = "SELECT run_id, count(*) FROM core_event WHERE kind = 'progress' GROUP BY run_id"
             written = dict(self.cluster.query(statement))
             due = [list(range(1, written[viewer.run_id] + 1)) for viewer in viewers]
-            wrong = sum(seen != all for seen, all in zip(self.order(is_open=True)[2], due, strict=True))
-            if not wrong or time.monotonic() > until:
-                print(f"\n{sum(map(len, due)):,} events were due. {wrong} pages missed or doubled one.")
-                return not wrong
+            pages = list(zip(self.order(is_open=True)[2], due, strict=True))
+            behind = sum(len(seen) < len(numbers) for seen, numbers in pages)
+            if not behind or time.monotonic() > until:
+                wrong = sum(seen != numbers[: len(seen)] for seen, numbers in pages)
+                print(
+                    f"\n{sum(map(len, due)):,} events were due. {wrong} pages skipped or doubled one, "
+                    f"and {behind} had not caught up."
+                )
+                return not wrong and not behind
 
 
 def p95(values: list[float]) -> float:

@@ -4,11 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
 from forgeai.accounts.middleware import actor_of
+from forgeai.backup import schema
 from forgeai.monitoring.probes import BROKER, ask
 from runs.audit.actors import Role
 from runs.core.schedulers import live_schedulers
@@ -51,8 +51,7 @@ def status(request: HttpRequest) -> JsonResponse:
 
 def schema_is_ours() -> bool:
     """False once somebody has migrated, or restored, under this process."""
-    loader = MigrationExecutor(connection).loader
-    return set(loader.graph.nodes) <= set(loader.applied_migrations) <= set(loader.disk_migrations)
+    return not schema.unknown_among(schema.applied_migrations()) and not schema.pending()
 
 
 def facts_of(load: WorkerLoad) -> dict[str, Any]:

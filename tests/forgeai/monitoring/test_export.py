@@ -43,7 +43,8 @@ def test_an_export_holds_the_whole_run_and_is_audited(reviewable, cast, api_as):
 
 
 def test_no_secret_leaves_in_an_export(repository, cast, api_as):
-    run = make_reviewable_run(repository, cast["owner"], diff=f"+key = '{TOKEN}'\n\xff".encode("latin-1"))
+    key = f"+-----BEGIN PRIVATE KEY-----\n+{SECRET * 2}\n+{SECRET}\n+-----END PRIVATE KEY-----\n"
+    run = make_reviewable_run(repository, cast["owner"], diff=f"+'{TOKEN}'\n{key}\xff".encode("latin-1"))
     escaped = json.dumps({"content": f"first\n{TOKEN}"}).replace("ghp", "\\u0067hp")
     arguments = (escaped, escaped[:-2], '{"n": [NaN, 1e999]}', "[" * 5000, "[" * 300 + "]" * 300)
     calls = tuple(ToolCall(id="1", name="write_file", arguments=each) for each in arguments)

@@ -3,6 +3,7 @@
 import asyncio
 import html
 import re
+import time
 
 import httpx2
 import pytest
@@ -103,16 +104,19 @@ def test_polls_go_one_at_a_time_and_after_peoples_requests(monkeypatch):
         monkeypatch.setattr(line, name, 300)
     steps = []
 
-    async def answer():
+    def view(request):
         steps.append("poll begins")
-        await asyncio.sleep(0.01)
+        time.sleep(0.01)
         steps.append("poll ends")
+
+    def answer():
+        return asyncio.to_thread(line.polls_give_way(view), None)
 
     async def crowd():
         waiting = line.Line()
         with waiting.ahead():
             polls = asyncio.gather(waiting.in_turn(answer), waiting.in_turn(answer))
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.1)
             steps.append("page ends")
         await polls
 
