@@ -76,7 +76,9 @@ def kills(folder: Path, flags: Namespace) -> Iterator[Figure]:
     yield Figure("Runs without exactly one pull request", sum(pulls[run[3]] != 1 for run in runs), 0)
     yield Figure("Pull requests beyond one a run", max(pulls.total() - count, 0), 0)
     yield Figure(
-        "Branches not at the approved commit", sum(refs.get(run[3], "") != run[4] for run in runs), 0
+        "Branches not at the approved commit",
+        sum(refs.get(f"refs/heads/{run[3]}") != run[4] for run in runs),
+        0,
     )
     yield Figure("Runs with a turn lost or stored twice", sum(run[6] != STORED_TURNS for run in runs), 0)
     yield Figure("Model calls repeated", sum(repeated.values()))

@@ -10,6 +10,7 @@ from runs.pipeline.context import RunContext
 from runs.pipeline.model_choice import models_by_role
 from runs.pipeline.projects import plan_projects
 from runs.pipeline.proof.wording import NO_TESTS
+from runs.pipeline.shared_fetches import fetch_together
 from sandbox.workspace import default_branch
 
 
@@ -37,7 +38,7 @@ def fix_base(context: RunContext, *, model: str) -> None:
         return
     remote = context.forge.remote()
     base = context.run.base or default_branch(remote)
-    commit = context.store.fetch(remote, base)
+    commit = fetch_together((context.store.path, base), lambda: context.store.fetch(remote, base))
     context.base = context.store.snapshot(context.store.tree_of(commit), context.policy)
     projects = plan_projects(
         context.repository, context.base, context.store.nearest_tag(commit), context.redactor
