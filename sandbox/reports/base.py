@@ -12,6 +12,8 @@ from sandbox.output import clean
 from sandbox.results import CaseResult, Outcome
 
 MOST_CASES = 200_000
+# A format names a suite or a file once and each test repeats it, so a small report can stand for gigabytes.
+MOST_CHARACTERS = 96_000_000
 _LONGEST_LINE = 256 * 1024
 _LONGEST_ID = 1000
 _LONGEST_MESSAGE = 2000
@@ -39,6 +41,7 @@ class Cases:
         self._redactor = redactor
         self.by_id: dict[str, CaseResult] = {}
         self._seen: Counter[str] = Counter()
+        self._characters = 0
 
     def add_new(self, test: str, outcome: Outcome, message: str = "", file: str = "") -> None:
         """For runners that let two tests share a name: the later ones are numbered."""
@@ -59,7 +62,8 @@ class Cases:
         return Report(self.by_id, problem)
 
     def add(self, test: str, outcome: Outcome, message: str = "", file: str = "") -> None:
-        if len(self.by_id) > MOST_CASES:
+        self._characters += len(test) + len(message) + len(file)
+        if len(self.by_id) > MOST_CASES or self._characters > MOST_CHARACTERS:
             raise UnreadableError("is too large to read")
         # JSON can spell half of a surrogate pair, which no database stores.
         test, message, file = (text.encode(errors="replace").decode() for text in (test, message, file))
