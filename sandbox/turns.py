@@ -97,7 +97,9 @@ def _body(turn: Turn) -> str:
     timer = (
         f"{{ sleep {turn.seconds + EXPIRY_GRACE_SECONDS} && kill -9 $$; }} </dev/null >/dev/null 2>&1 3>&- &"
     )
-    lines += [f'if [ -n "$FORGEAI_CONFINED" ]; then {timer}\nfi']
+    # Nothing is sent while the steps run, so the input ends only with the worker's connection.
+    orphaned = "{ { read -r _ <&4; kill -9 $$; } >/dev/null 2>&1 3>&- & } 4<&0"
+    lines += [f'if [ -n "$FORGEAI_CONFINED" ]; then {timer}\n{orphaned}\nfi']
     if turn.last:
         return "\n".join([*lines, scripts.run_steps(turn.plan)])
     return "\n".join(

@@ -1,9 +1,11 @@
 """Refusals and faults, as a page or, under /api/, as JSON."""
 
+import sys
 from http import HTTPStatus
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -17,6 +19,7 @@ from policy import OutageError, UserError
 from runs.audit.actors import Actor
 
 TITLES = {403: "Not allowed", 404: "Not found", 422: "That did not work", 500: "Something broke"}
+NO_DATABASE = "The database is away, or its disk is full. Try again in a moment, or tell an admin."
 
 
 class RefusalsAsPages(MiddlewareMixin):
@@ -30,7 +33,7 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
     if is_api(request):
         return json_error(message, status)
     context = {"status": status, "title": TITLES.get(status, HTTPStatus(status).phrase), "message": message}
-    if status == 500:
+    if status == 500 or message == NO_DATABASE:
         # Drawn for nobody: reading the session may be what failed.
         page = render_to_string("error.html", context | {"console": Site(Actor(name="(nobody)"))})
         return HttpResponse(page, status=status)
@@ -64,6 +67,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError | InterfaceError):
+        return error_response(request, 503, NO_DATABASE)
     return error_response(request, 500, "This is a fault in ForgeAI. The server's log has the details.")
 
 

@@ -80,6 +80,7 @@ def let_go(lease: Lease) -> None:
         if not keeper.closing:
             taken.update(lost_workers=F("lost_workers") - 1)
         lease.hand_over()
+        log.info("let go of the run")
     except DATABASE_FAULTS as fault:
         log.warning("could not hand the run over; its lease will run out", error=repr(fault))
 

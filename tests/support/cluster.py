@@ -7,6 +7,7 @@ with Cluster(tmp_path, postgres.create_database(), redis_server.url, model.envir
 """
 
 import itertools
+import json
 import os
 import secrets
 import signal
@@ -39,6 +40,11 @@ class Worker(Installation):
     @property
     def alive(self):
         return self.process.poll() is None
+
+    def said(self, event, run_id):
+        """Whether its log has this event for this run."""
+        lines = [line for line in self.output().split("\n")[:-1] if line.startswith("{") and event in line]
+        return any(json.loads(line).get("run") == run_id for line in lines)
 
     def kill(self):
         self.send(signal.SIGKILL)

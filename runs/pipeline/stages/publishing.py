@@ -13,6 +13,7 @@ from runs.pipeline.context import RunContext
 from runs.pipeline.pull_request_text import BRANCH_PREFIX, with_approvals
 from runs.pipeline.revisions import make_commit
 from runs.pipeline.stages.verifying import final_denials
+from runs.repos.models import Repository
 from sandbox.workspace import remote_head
 
 
@@ -101,5 +102,7 @@ def rebuild_approved_commit(context: RunContext, revision: Revision) -> None:
     tree = context.restored_tree()
     if make_commit(context.store, tree, revision) != revision.commit:
         raise RuntimeError("The stored change does not give the approved commit.")
+    # The rules may have been tightened during the fetch.
+    context.policy = Repository.objects.get(pk=context.repository.pk).policy
     if denials := final_denials(context, tree):
         raise UserError(f"The policy now refuses this change: {denials[0].reason} Start a new run.")

@@ -5,6 +5,7 @@ from runs.core.evidence import Evidence, Purpose
 from runs.core.models import Event
 from runs.core.states import FlagKind, State, Verdict
 from runs.core.transitions import move
+from runs.options import current_options
 from runs.pipeline.context import RunContext
 from runs.pipeline.denials import record_denial
 from runs.pipeline.proof.gathering import gather_evidence
@@ -47,7 +48,9 @@ def final_denials(context: RunContext, tree: str) -> list[Decision]:
         )
         for change in context.store.changes(context.base_tree, tree)
     ]
-    denials = check_changes(context.policy, changes)
+    options = current_options()
+    most_bytes = options.max_change_mb * 2**20
+    denials = check_changes(context.policy, changes, max_files=options.max_change_files, max_bytes=most_bytes)
     for denial in denials:
         with context.writing() as run:
             record_denial(run, "the final diff", denial)

@@ -1,12 +1,11 @@
 import shutil
-from functools import partial
+from dataclasses import replace
 
 import pytest
 
-from policy import check_changes
 from runs.core.models import ChangedFile, Revision, Run
 from runs.forges.local import LocalForge
-from runs.pipeline.stages import publishing, verifying
+from runs.pipeline.stages import publishing
 from runs.repos.models import Repository
 from sandbox.workspace import remote_head
 from tests.support.repositories import commit_files, git
@@ -113,10 +112,19 @@ def test_a_change_with_a_secret_is_not_pushed_even_if_it_was_approved(workshop):
     assert "fault of its own" in refused(workshop)
 
 
-def test_a_change_that_the_policy_has_come_to_refuse_is_not_pushed(workshop, monkeypatch):
+def test_a_change_that_the_policy_has_come_to_refuse_is_not_pushed(workshop, settings):
     workshop.start_untested()
     workshop.approve()
-    monkeypatch.setattr(verifying, "check_changes", partial(check_changes, max_files=0))
+    settings.FORGEAI = replace(settings.FORGEAI, max_change_files=0)
+    assert "policy now refuses" in refused(workshop)
+
+
+def test_a_path_made_read_only_while_the_worker_fetches_is_not_pushed(workshop, monkeypatch):
+    workshop.start_untested()
+    workshop.approve()
+    monkeypatch.setattr(
+        publishing, "check_destination", lambda *_: Repository.objects.update(read_only_paths=["calc.py"])
+    )
     assert "policy now refuses" in refused(workshop)
 
 
