@@ -95,6 +95,7 @@ class InstallJobs:
         for sentence in refusals:
             watch.on_progress(sentence)
         if done.exit_code != 0 or done.report is None or describe_limit(done.ending, limits):
+            access.raise_if_hosts_were_away(done.output)
             raise InstallError(" ".join([self._explain(done, change=bool(parent)), *refusals]), done.output)
         notes, generated = (done.facts.get(name, [])[:_MOST_NOTES] for name in ("note", "generated"))
         return Done((*notes, *refusals), tuple(generated), done.report)

@@ -35,9 +35,9 @@ class Rig(ExitStack):
         """Takes each worker's own variables, and returns the workers."""
         self.postgres, self.redis = self.enter_context(PostgresServer()), self.enter_context(RedisServer())
         variables = self.environment | SHORT_LEASE | (environment or {})
-        self.open(Cluster(self.folder, self.postgres.create_database(), self.redis.url, variables))
-        starting = [self.forgeai.add_worker(own, wait=False) for own in workers]
-        return [worker.ready() for worker in starting]
+        database = self.postgres.create_database()
+        self.open(Cluster(self.folder, database, self.redis.url, variables, workers=workers))
+        return self.forgeai.workers
 
 
 @pytest.fixture(scope="module")

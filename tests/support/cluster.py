@@ -67,7 +67,7 @@ class Cluster(Installation):
     """Entering it migrates, and starts `forgeai serve` and `workers` workers. `start`, `stop`, `process` and
     `log` are the web process's; `cli` and `add_user` run beside it.
 
-    With `migrate=False`, give it a copy of a migrated database.
+    `workers` may also list their own variables. With `migrate=False`, give it a copy of a migrated database.
     """
 
     def __init__(self, tmp_path, database_url, redis_url, environment=None, *, workers=0, migrate=True):
@@ -78,7 +78,8 @@ class Cluster(Installation):
         }
         super().__init__(tmp_path / "web", shared | dict(environment or {}))
         self.folder, self.database_url = tmp_path, database_url
-        self.first_workers, self.migrate = workers, migrate
+        self.first_workers = [{}] * workers if isinstance(workers, int) else workers
+        self.migrate = migrate
         self.workers = []
         self.numbers = itertools.count(1)
 
@@ -87,7 +88,7 @@ class Cluster(Installation):
             if self.migrate:
                 migrated = self.cli("migrate")
                 assert migrated.returncode == 0, migrated.stderr
-            starting = [self.add_worker(wait=False) for _ in range(self.first_workers)]
+            starting = [self.add_worker(own, wait=False) for own in self.first_workers]
             self.start()
             for worker in starting:
                 worker.ready()
