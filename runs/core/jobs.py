@@ -30,9 +30,9 @@ def ask_worker(kind: str, **question: Any) -> dict[str, Any]:
                     raise UserError(job.answer["message"])
                 case Job.Status.UNAVAILABLE:
                     raise OutageError(job.answer["message"])
-                case Job.Status.WAITING if time.monotonic() - asked > TAKE_SECONDS:
+                case Job.Status.WAITING if asked == started and waited > TAKE_SECONDS:
                     raise OutageError("No worker answered. Start one with `forgeai worker`, then try again.")
-                case Job.Status.TAKEN if waited > ANSWER_SECONDS:
+                case _ if waited > ANSWER_SECONDS:
                     raise OutageError(f"The worker had no answer in {ANSWER_SECONDS} seconds. Try again.")
                 case Job.Status.TAKEN if time.monotonic() - asked > patience:
                     ask_again(job)

@@ -2,6 +2,7 @@
 
 import errno
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,11 +12,13 @@ from django.db import InterfaceError, OperationalError, connection
 
 from policy import OutageError, StoppedError
 from runs.core.models import Run
+from runs.options import current_options
 from runs.pipeline.leases import Lease
 from sandbox.workspace.runner import GitError
 
 DATABASE_FAULTS = (OperationalError, InterfaceError)
 RETRY_SECONDS = 0.5
+LEAST_FREE_BYTES = 1024 * 1024
 # Not what a server says of its own disk.
 GIT_HAS_NO_ROOM = re.compile(
     r"^(?!remote:).*(No space left on device|Disk quota exceeded|Out of diskspace)", re.MULTILINE
@@ -66,6 +69,14 @@ def is_disk_full(fault: BaseException | None) -> bool:
             return False
         case OSError() if fault.errno in (errno.ENOSPC, errno.EDQUOT):
             return True
-        case GitError() if GIT_HAS_NO_ROOM.search(fault.stderr):
+        case GitError() if GIT_HAS_NO_ROOM.search(fault.stderr) or stores_have_no_room():
             return True
     return is_disk_full(fault.__context__)
+
+
+def stores_have_no_room() -> bool:
+    """git does not always say why a write failed."""
+    try:
+        return shutil.disk_usage(current_options().data_dir / "git").free < LEAST_FREE_BYTES
+    except OSError:
+        return False

@@ -18,6 +18,13 @@ SHORT_LEASE = {"FORGEAI_LEASE_SECONDS": 10}
 LONG_LEASE = {"FORGEAI_LEASE_SECONDS": 600}
 
 
+def pytest_collection_modifyitems(items):
+    # A file's first test also waits for its cluster, and for all of the runs that it holds.
+    for item in items:
+        if item.nodeid.startswith("tests/faults/"):
+            item.add_marker(pytest.mark.timeout(900))
+
+
 class Rig(ExitStack):
     """The services of one file's tests, which are its own to stop."""
 

@@ -44,19 +44,21 @@ def killed(rig):
     ]
     for trial in working:
         trial.wait_until_held()
+    connecting = trials.add("connecting").hold_forge("connecting")
     # These last, since the worker gives up on a silent forge.
     at_forge = [trials.add("fetching").connect().hold_forge("fetching").start()]
-    at_forge += [trial.approve() for trial in publishing]
-    at_forge += [trials.add("connecting").hold_forge("connecting")]
-    connected = rig.enter_context(ThreadPoolExecutor(1)).submit(trials["connecting"].connect)
+    at_forge += [trial.approve().wait_until_held() for trial in publishing[:2]]
+    at_forge += [trial.approve() for trial in publishing[2:]]
     for trial in at_forge:
         trial.wait_until_held()
+    connected = rig.enter_context(ThreadPoolExecutor(1)).submit(connecting.connect)
+    connecting.wait_until_held()
     states = {name: trial.read("state") for name, trial in trials.items() if trial.id}
     disk = list(successor.data_dir.glob("git/*"))
 
     victim.kill()
 
-    for trial in at_forge:
+    for trial in (*at_forge, connecting):
         trial.hold.drop()
     trials.release_models()
     # While the only other worker is frozen, as good as on another daemon.

@@ -1,6 +1,7 @@
 """One run in a repository of its own, which can be held at any point, and what must be true at its end."""
 
 import re
+import time
 from collections import Counter
 from contextlib import closing, suppress
 
@@ -111,7 +112,8 @@ class Trial:
         return "\n".join([self.name, *map(str, rows), self.forgeai.output()[-6000:]])
 
     def until(self, condition):
-        return wait_until(condition, self.story, SECONDS)
+        # Each look costs a new connection to the database.
+        return wait_until(lambda: condition() or time.sleep(0.2), self.story, SECONDS)
 
     def wait_for(self, state):
         """Sits out pauses that end by themselves."""
