@@ -42,8 +42,8 @@ class Rig(ExitStack):
         """Takes each worker's own variables, and returns the workers."""
         self.postgres, self.redis = self.enter_context(PostgresServer()), self.enter_context(RedisServer())
         variables = self.environment | SHORT_LEASE | (environment or {})
-        database = self.postgres.create_database()
-        self.open(Cluster(self.folder, database, self.redis.url, variables, workers=workers))
+        database = self.postgres.create_migrated_database()
+        self.open(Cluster(self.folder, database, self.redis.url, variables, workers=workers, migrate=False))
         return self.forgeai.workers
 
 

@@ -43,7 +43,7 @@ def forgeai(rig):
     forgeai = Installation(rig.folder, rig.environment | LONG_LEASE)
     for folder in (forgeai.data_dir, forgeai.data_dir / "git"):
         rig.enter_context(small_disk(folder))
-    rig.open(forgeai)
+    rig.open(forgeai.already_migrated())
     return forgeai
 
 
