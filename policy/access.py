@@ -9,6 +9,7 @@ from policy.decisions import Access, Decision, allow, deny
 from policy.own_rules import OwnRules
 from policy.paths import MAX_PATH_CHARS, InvalidPathError, folded_forms, normalize_path
 from policy.rules import RULES, Level, Rule
+from policy.tool_rules import ToolRules
 
 _EXPRESSIONS = tuple((rule, re.compile(rule.expression())) for rule in RULES)
 _UNREADABLE = tuple(pair for pair in _EXPRESSIONS if pair[0].level is not Level.READ_ONLY)
@@ -23,6 +24,7 @@ class Policy:
     fixtures: frozenset[str] = frozenset()
     commands: CommandRules = field(default_factory=CommandRules)
     own: OwnRules = field(default_factory=OwnRules)
+    tools: ToolRules = field(default_factory=ToolRules)
 
     def check_path(self, path: str, access: Access) -> Decision:
         """Never raises: what is not a valid path is denied."""

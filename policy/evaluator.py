@@ -7,6 +7,7 @@ from policy.access import Policy
 from policy.commands import check_command
 from policy.decisions import Access, Decision, allow, deny
 from policy.paths import MAX_PATH_CHARS, printable_path
+from policy.tool_rules import AddedTool, ToolRules
 
 MAX_SELECTORS = 100
 MAX_PATHS = 10
@@ -28,6 +29,7 @@ _TOOLS: dict[Role, tuple[str, ...]] = {
     Role.REVIEWER: (*_READING, "submit_review"),
     Role.EXPLORER: (*_READING, "submit_answer"),
 }
+CLOSING_TOOL = {role: tools[-1] for role, tools in _TOOLS.items()}
 
 # An edit shows the lines around it and a move carries content along, so both are reads too.
 _PATH_ARGUMENTS: dict[str, tuple[tuple[str, Access], ...]] = {
@@ -43,16 +45,28 @@ _PATH_ARGUMENTS: dict[str, tuple[tuple[str, Access], ...]] = {
 _ROOT_BY_DEFAULT = ("list_directory", "grep_search")
 
 
-def tools_for(role: Role, *, with_commands: bool = False) -> tuple[str, ...]:
+def tools_for(role: Role, *, with_commands: bool = False, rules: ToolRules | None = None) -> tuple[str, ...]:
     tools = _TOOLS.get(role, ())
-    return (*tools, "run_command") if with_commands and role == Role.CODER else tools
+    if with_commands and role == Role.CODER:
+        tools = (*tools, "run_command")
+    if rules is None or not tools:
+        return tools
+    # Nothing can be added under the name of a tool that the role lacks.
+    tools = (*tools, *(tool.name for tool in rules.added if not _is_built_in(tool.name)))
+    return tuple(name for name in tools if rules.only is None or name in {*rules.only, CLOSING_TOOL[role]})
+
+
+def _is_built_in(tool: str) -> bool:
+    return any(tool in tools_for(role, with_commands=True) for role in Role)
 
 
 def evaluate(policy: Policy, role: Role, tool: str, arguments: Mapping[str, object]) -> Decision:
     """The first refusal among the tool's own and those of its arguments, or else an allowance."""
-    if tool not in tools_for(role, with_commands=True):
-        remedy = f"Use one of: {', '.join(tools_for(role))}."
-        if any(tool in tools_for(other, with_commands=True) for other in Role):
+    if tool not in tools_for(role, with_commands=True, rules=policy.tools):
+        remedy = f"Use one of: {', '.join(tools_for(role, rules=policy.tools))}."
+        if tool in tools_for(role, with_commands=True, rules=ToolRules(policy.tools.added)):
+            return deny("tool-withheld", f"This repository's settings keep {tool} from the {role}. {remedy}")
+        if _is_built_in(tool):
             return deny("tool-not-for-role", f"The {role} may not use {tool}. {remedy}")
         return deny("unknown-tool", f"There is no tool named {printable_path(str(tool)[:80])}. {remedy}")
     if not isinstance(arguments, Mapping):
@@ -66,6 +80,8 @@ def evaluate(policy: Policy, role: Role, tool: str, arguments: Mapping[str, obje
 
 
 def _check_arguments(policy: Policy, tool: str, arguments: Mapping[str, object]) -> Iterator[Decision]:
+    if added := policy.tools.added_tool(tool):
+        yield from _check_added(policy, added, arguments)
     if tool == "run_tests":
         yield from _check_selectors(policy, arguments.get("selectors"))
     if tool == "read_file" and (paths := arguments.get("paths")):
@@ -82,6 +98,16 @@ def _check_arguments(policy: Policy, tool: str, arguments: Mapping[str, object])
             yield policy.check_new_folder(path)
         else:
             yield policy.check_path(path, access)
+
+
+def _check_added(policy: Policy, tool: AddedTool, arguments: Mapping[str, object]) -> Iterator[Decision]:
+    for name in tool.paths:
+        if isinstance(path := arguments.get(name), str):
+            yield policy.check_path(path, Access.READ)
+        elif path is not None:
+            yield deny("invalid-argument", f"{tool.name} needs `{name}` as a string, such as src/app.py.")
+    if tool.refusal and (refusal := tool.refusal(arguments)):
+        yield deny(refusal.rule, refusal.reason)
 
 
 def _check_paths(policy: Policy, paths: object) -> Iterator[Decision]:

@@ -38,8 +38,10 @@ def is_deeper_than(value: Any, levels: int) -> bool:
     return levels == 0 or any(is_deeper_than(item, levels - 1) for item in items)
 
 
-def check_arguments(name: str, arguments: dict[str, Any]) -> tools.Arguments:
-    schema = tools.TOOLS[name]
+def check_arguments(
+    name: str, arguments: dict[str, Any], schema: type[tools.Arguments] | None = None
+) -> tools.Arguments:
+    schema = schema or tools.TOOLS[name]
     if isinstance(selector := arguments.get("selectors"), str):
         arguments = {**arguments, "selectors": [selector] if selector else []}
     if name == "read_file" and isinstance(arguments.get("path"), list) and "paths" not in arguments:

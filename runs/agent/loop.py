@@ -11,7 +11,7 @@ from runs.agent.history import Entry, Notes, exchanges, shown_turns, ticket_for
 from runs.agent.prompting import system_prompt
 from runs.agent.repetition import find_loop
 from runs.agent.toolbox import Step, Toolbox
-from runs.agent.tools import CLOSING_TOOL, tool_specs
+from runs.agent.tools import CLOSING_TOOL
 from runs.providers import ContextOverflowError, ModelRequest, Reply, Stop, ToolCall, UserTurn
 from runs.providers.conversation import BYTES_PER_TOKEN
 
@@ -67,6 +67,8 @@ class Agent:
     max_turns: int | None = None
     # The first steps of the last reply, where they were recorded before the work was interrupted.
     finished_steps: Sequence[Step] = ()
+    # In place of the role's usual system prompt.
+    system: str = ""
 
     def run(self) -> dict[str, Any]:
         """Returns the arguments of the call that ended the stage."""
@@ -91,7 +93,7 @@ class Agent:
         turns_in_stage = len(exchanges(self.stage()))
         if self.max_turns is not None and turns_in_stage >= self.max_turns:
             raise StuckError(f"The {role} used its {self.max_turns} turns.")
-        system, tools = system_prompt(role), tool_specs(role, with_commands=self.toolbox.offers_commands)
+        system, tools = self.system or system_prompt(role), self.toolbox.specs()
         preamble = "".join([system, *(tool.model_dump_json() for tool in tools)]).encode()
         notes = Notes(preamble=sha256(preamble).hexdigest()[:16])
         turns = shown_turns(entries, notes.preamble, len(preamble) // BYTES_PER_TOKEN)

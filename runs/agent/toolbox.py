@@ -21,10 +21,11 @@ from policy import (
 from runs.agent import tools
 from runs.agent.arguments import BadCallError, check_arguments, parse_arguments
 from runs.agent.commands import NeedsPermissionError, Permission, describe_command
+from runs.agent.extra_tools import ExtraTool
 from runs.agent.prompting import render
 from runs.agent.questions import Answer, NeedsAnswerError
 from runs.agent.untrusted import unescape, untrusted
-from runs.providers import ToolCall, ToolResult
+from runs.providers import ToolCall, ToolResult, ToolSpec
 from sandbox.results import CommandResult
 from sandbox.workspace import DeniedError, EditResult, FileEdit, Workspace, WorkspaceError
 from sandbox.workspace.returned import take_back
@@ -89,6 +90,23 @@ class Toolbox:
     explore: Callable[[str, str], str] | None = None
     # The most that one read may return and still fit the model's context window.
     read_chars: int = MAX_CHARS_OF_SEVERAL_FILES
+    extra_tools: tuple[ExtraTool, ...] = ()
+    # Keeps the keys of its calls apart from those of the run's other conversations.
+    conversation: str = ""
+
+    @property
+    def full_policy(self) -> Policy:
+        added = tuple(tool.rule for tool in self.extra_tools)
+        return replace(self.policy, tools=replace(self.policy.tools, added=added))
+
+    def schemas(self) -> dict[str, type[tools.Arguments]]:
+        """Of the tools on offer."""
+        known = {tool.name: tool.arguments for tool in self.extra_tools} | tools.TOOLS
+        names = tools_for(self.role, with_commands=self.offers_commands, rules=self.full_policy.tools)
+        return {name: known[name] for name in names}
+
+    def specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(tools.spec_of(name, schema) for name, schema in self.schemas().items())
 
     def require_people(self, call: ToolCall, ticket: str) -> None:
         """Called for a whole turn before any of it runs, so that nothing runs twice after the wait."""
@@ -110,7 +128,7 @@ class Toolbox:
         return answer
 
     def decide(self, name: str, arguments: dict[str, Any]) -> Decision:
-        decision = evaluate(self.policy, self.role, name, arguments)
+        decision = evaluate(self.full_policy, self.role, name, arguments)
         if (
             decision.effect == Effect.ASK
             and self.redactor.redact(arguments["command"]) != arguments["command"]
@@ -138,8 +156,8 @@ class Toolbox:
         name = step.call.name
         arguments = step.arguments
         checked = None
-        if name in tools_for(self.role, with_commands=self.offers_commands):
-            checked = check_arguments(name, arguments)
+        if schema := self.schemas().get(name):
+            checked = check_arguments(name, arguments, schema)
             arguments = checked.model_dump(exclude_none=True)
         decision = self.decide(name, arguments)
         if checked is None or decision.effect == Effect.DENY:
@@ -152,6 +170,9 @@ class Toolbox:
                 keep = render("said_earlier", self.redactor, text=said) if comment else ""
                 lead = "A person refused this command."
                 return replace(step, lead=lead, content=comment, is_error=True, keep=keep)
+        if name not in tools.TOOLS:
+            extra = next(tool for tool in self.extra_tools if tool.name == name)
+            return replace(step, content=extra.act(checked, f"{self.conversation}/{ticket}"))
         if isinstance(checked, tools.RunCommand):
             return self.run_command(step, checked)
         if isinstance(checked, tools.AskUser):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from policy import Role, tools_for
+from policy.evaluator import CLOSING_TOOL as CLOSING_TOOL
 from policy.evaluator import MAX_PATHS
 from runs.providers import ToolSpec
 from sandbox.workspace.reading import DEFAULT_LINES
@@ -173,12 +174,6 @@ TOOLS: dict[str, type[Arguments]] = {
     "finish": Finish,
     "submit_review": SubmitReview,
 }
-CLOSING_TOOL = {
-    Role.PLANNER: "submit_plan",
-    Role.CODER: "finish",
-    Role.REVIEWER: "submit_review",
-    Role.EXPLORER: "submit_answer",
-}
 
 
 @cache
@@ -186,15 +181,21 @@ def tool_specs(role: Role, *, with_commands: bool = False) -> tuple[ToolSpec, ..
     return tuple(spec_of(name, TOOLS[name]) for name in tools_for(role, with_commands=with_commands))
 
 
+@cache
 def spec_of(name: str, arguments: type[Arguments]) -> ToolSpec:
     schema = arguments.model_json_schema()
-    properties = {key: plain_schema(value) for key, value in schema["properties"].items()}
-    parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
-    return ToolSpec(name=name, description=schema["description"], parameters=parameters)
+    return ToolSpec(name=name, description=schema["description"], parameters=plain_object(schema, schema))
 
 
-def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
+def plain_object(schema: dict[str, Any], root: dict[str, Any]) -> dict[str, Any]:
+    properties = {key: plain_schema(value, root) for key, value in schema["properties"].items()}
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+
+
+def plain_schema(schema: dict[str, Any], root: dict[str, Any] | None = None) -> dict[str, Any]:
     """Keeps to the part of JSON Schema that every compatible server takes."""
+    if root and "$ref" in schema:
+        return plain_object(root["$defs"][schema["$ref"].rpartition("/")[2]], root)
     merged = {**schema.get("anyOf", [{}])[0], **schema}
     plain = {key: merged[key] for key in ("type", "enum", "description") if key in merged}
-    return plain | {"items": plain_schema(merged["items"])} if "items" in merged else plain
+    return plain | {"items": plain_schema(merged["items"], root)} if "items" in merged else plain

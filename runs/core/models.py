@@ -107,6 +107,7 @@ class Run(models.Model):
     projects = models.JSONField(default=list)
     # Fixed too, since providers sign replies together with the tools on offer.
     offers_commands = models.BooleanField(default=False)
+    terms = models.JSONField(default=dict)
     tree = models.CharField(max_length=64, blank=True)
     plan = models.TextField(blank=True)
     summary = models.TextField(blank=True)
@@ -118,6 +119,8 @@ class Run(models.Model):
     pull_request_url = models.CharField(max_length=1000, blank=True, db_index=True)
     # A SetupReport, in a run of the kind `check`.
     setup_report = models.JSONField(null=True)
+    # What a role gave besides a change or in place of one: a RoleOutput.
+    output = models.JSONField(default=dict)
 
     class Meta:
         indexes = [

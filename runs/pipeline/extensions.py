@@ -1,7 +1,7 @@
 """Where the layers above join the worker. Each app's `extensions` module adds itself to `registered`."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from django.utils.module_loading import autodiscover_modules
 from policy import Role
 
 if TYPE_CHECKING:
+    from runs.agent.extra_tools import ExtraTool
     from runs.pipeline.context import RunContext
 
 
@@ -22,6 +23,8 @@ class Extensions:
     stages: dict[tuple[str, str], Callable[["RunContext"], None]] = field(default_factory=dict)
     # Each gives a rendered prompt for an agent's opening turn, or "".
     briefings: list[Callable[["RunContext", Role], str]] = field(default_factory=list)
+    # Each gives an agent more tools. Asked at a run's start, which fixes their names, and at each stage.
+    tools: list[Callable[["RunContext", Role], Sequence["ExtraTool"]]] = field(default_factory=list)
     # By a job's kind.
     answers: dict[str, Callable[..., dict[str, Any]]] = field(default_factory=dict)
 

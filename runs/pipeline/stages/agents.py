@@ -23,6 +23,7 @@ from runs.pipeline.people import waiting_messages
 from runs.pipeline.proof.wording import describe_evidence
 from runs.pipeline.revisions import offer_revision
 from runs.pipeline.stages.verifying import send_to_repair
+from runs.pipeline.terms import extra_tools
 from runs.providers import UserTurn
 from runs.repos.models import Repository
 from sandbox.workspace import Workspace
@@ -143,4 +144,5 @@ def work(
     explorer = partial(explore, context, role, workspace)
     bench = SandboxBench(context)
     toolbox = Toolbox(role, policy, workspace, context.redactor, bench, run.offers_commands, explorer)
+    toolbox = replace(toolbox, extra_tools=extra_tools(context, role), conversation=conversation)
     return Agent(toolbox, journal, run.task, finished_steps=tuple(journal.steps)).run()

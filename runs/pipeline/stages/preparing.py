@@ -11,10 +11,12 @@ from runs.pipeline.model_choice import models_by_role
 from runs.pipeline.projects import plan_projects
 from runs.pipeline.proof.wording import NO_TESTS
 from runs.pipeline.shared_fetches import fetch_together
+from runs.pipeline.terms import fix_terms
 from sandbox.workspace import default_branch
 
 
 def begin(context: RunContext) -> None:
+    fix_terms(context)
     # If no worker was up when it was typed, the web process could redact it only by pattern.
     context.advance(State.PREPARING, task=context.redactor.redact(context.run.task))
 

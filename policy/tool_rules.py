@@ -1,0 +1,27 @@
+"""How one agent's tools differ from the usual ones of its role."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from policy.decisions import Decision
+
+
+@dataclass(frozen=True, slots=True)
+class AddedTool:
+    """A tool from a layer above."""
+
+    name: str
+    # The arguments that name a file or folder to be read. Each is decided like any other path.
+    paths: tuple[str, ...] = ()
+    # Asked last, so it can only refuse what would otherwise be allowed.
+    refusal: Callable[[Mapping[str, object]], Decision | None] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRules:
+    added: tuple[AddedTool, ...] = ()
+    # Where a repository has narrowed the tools: those that are left, of the usual and the added ones.
+    only: frozenset[str] | None = None
+
+    def added_tool(self, name: str) -> AddedTool | None:
+        return next((tool for tool in self.added if tool.name == name), None)
