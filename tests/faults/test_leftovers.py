@@ -25,7 +25,7 @@ def test_a_container_that_could_not_be_removed_goes_in_the_next_round(settings_o
             pytest.skip("needs a Docker daemon on a unix socket")
         with monkeypatch.context() as patch:
             patch.setenv("DOCKER_HOST", gate.url)
-            container = driver.open(Job("sleep 600", driver.ensure_image(Watch()), Limits(), "cancelled"))
+            container = driver.open(Job("read -r _", driver.ensure_image(Watch()), Limits(), "cancelled"))
         gate.cut()
         with pytest.raises(SandboxUnavailableError, match="does not answer"):
             container.wait()
