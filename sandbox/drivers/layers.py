@@ -19,7 +19,7 @@ from docker import APIClient
 from sandbox.drivers.debian import BUILD_SECONDS, Layer
 
 _CHUNK_BYTES = 1024 * 1024
-_LEFT_OUT = re.compile(r"\.$|usr/share/(man|go-[^/]+/test)(/|$)")
+_LEFT_OUT = re.compile(r"\.$|usr/share/(man|go-.+/test)(/|$)")
 # In Debian 12 these are links into /usr, which a layer's folder of the same name would hide.
 _MOVED_TO_USR = re.compile(r"(s?bin|lib(32|64|x32)?)(/|$)")
 _PACKED = "layer.tar"
