@@ -99,7 +99,7 @@ def test_only_an_admin_acts_on_a_report(console_as, repository, cast, name, stat
     for action in ("apply-limits", "mark-fixtures"):
         response = console_as(name).post(f"/runs/{run.pk}/{action}", {"seconds": 60, "path": ".env"})
         assert response.status_code == status
-    assert not AuditEntry.objects.exists()
+    assert not AuditEntry.objects.exclude(action="access.refused").exists()
 
 
 def test_the_repository_shows_its_latest_check_and_lists_show_a_check(console_as, repository, cast):

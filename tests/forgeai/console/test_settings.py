@@ -145,7 +145,7 @@ def test_only_an_admin_opens_or_changes_settings(console_as, path, repository, n
         assert other.post(path + page, {**FORM, "name": "x", "remove": "1"}).status_code in (status, 405), (
             page
         )
-    assert not AuditEntry.objects.exists()
+    assert not AuditEntry.objects.exclude(action="access.refused").exists()
 
 
 def test_others_see_a_summary(console_as, repository):
