@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from forgeai.backup.retention import prune_database, prune_disk
 from forgeai.notices.outbox import send_notices
+from runs.automation.pulls.watching import watch_pulls
 from runs.metrics.totals import fold
 
 Chore = tuple[Callable[[], None], float]
@@ -11,6 +12,7 @@ Chore = tuple[Callable[[], None], float]
 # These need a key, a token or the worker's own disk.
 WORKER_CHORES: list[Chore] = [
     (send_notices, 3),
+    (watch_pulls, 2),
     (prune_disk, 3600),
 ]
 # These need the database alone. A scheduler does them; while there is none, each worker does.

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 
 from runs.automation.events import ForgeEvent
+from runs.automation.pulls.watching import notice_event
 from runs.repos.models import Repository
 
 Handler = Callable[[Repository, ForgeEvent], None]
 
 # These only note how things stand, so they also hear of what ForgeAI did itself.
-OBSERVERS: list[Handler] = []
+OBSERVERS: list[Handler] = [
+    notice_event,
+]
 # These may start runs, so they hear only of events that have passed the loop guards.
 STARTERS: list[Handler] = []

@@ -34,6 +34,17 @@ class Thread(models.Model):
     branch = models.CharField(max_length=255, blank=True)
     # As the forge last said.
     pull_state = models.CharField(max_length=16, choices=PullState.choices, blank=True)
+    pull_is_draft = models.BooleanField(default=True)
+    pull_head = models.CharField(max_length=64, blank=True, default="")
+    # Of that head: {name, state, summary, url}.
+    pull_checks = models.JSONField(default=list)
+    pull_read_at = models.DateTimeField(null=True)
+    pull_changed_at = models.DateTimeField(default=timezone.now)
+    # Why the forge could not be asked the last time, or empty.
+    pull_problem = models.TextField(blank=True, default="")
+    # When a worker next asks. None once the pull request is over, until an event says otherwise.
+    pull_due_at = models.DateTimeField(null=True, db_index=True)
+    branch_is_deleted = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -7,6 +7,7 @@ from runs.audit.models import AuditEntry
 from runs.core.approvals import counting_approvals, shortfall
 from runs.core.events import add_event
 from runs.core.models import Approval, Event, Revision
+from runs.core.pull_threads import record_pull
 from runs.core.states import State
 from runs.core.transitions import move
 from runs.pipeline.context import RunContext
@@ -45,6 +46,8 @@ def publish(context: RunContext) -> None:
     )
     with context.writing() as run:
         run.pull_request_url = pull_request.url if pull_request else ""
+        if pull_request:
+            record_pull(run, revision, pull_request.number)
         audit.record(
             "run.published",
             actor=WORKER,
