@@ -9,6 +9,7 @@ from forgeai.api import (
     automation_routes,
     budget_routes,
     errors,
+    hold_routes,
     repository_routes,
     review_routes,
     revising_routes,
@@ -34,6 +35,7 @@ api.add_router("", repository_routes.router)
 api.add_router("", rule_routes.router)
 api.add_router("", automation_routes.router)
 api.add_router("", run_routes.router)
+api.add_router("", hold_routes.router)
 api.add_router("", revising_routes.router)
 api.add_router("", review_routes.router)
 api.add_router("", budget_routes.router)

@@ -12,6 +12,8 @@ from forgeai.console.review_page import ReviewPage
 from forgeai.console.setup_page import SetupCheck
 from forgeai.console.stage_bar import StageBar
 from runs.audit.actors import Actor
+from runs.automation.holds import holds_in_force
+from runs.automation.models import Hold
 from runs.budgets.models import Cap
 from runs.core import permissions
 from runs.core.actions.talking import MAX_UNREAD, why_nobody_listens
@@ -121,6 +123,10 @@ class RunPage:
         return pending_question(self.run)
 
     @cached_property
+    def holds(self) -> list[Hold]:
+        return list(holds_in_force().filter(run=self.run)) if self.run.state == State.BLOCKED else []
+
+    @cached_property
     def attachments(self) -> list[Attachment]:
         return list(listed_attachments(self.run))
 
@@ -150,5 +156,7 @@ class RunPage:
             return f"{FORM_MARK}-{self.state_mark}"
         if self.check:
             return f"check-{self.has_ended}-{self.check.report is not None}"
+        if self.holds:
+            return f"holds-{len(self.holds)}-{self.holds[-1].pk}"
         plan = zlib.crc32(self.run.plan.encode())
         return f"{self.revision.number if self.revision else 0}-{plan}"

@@ -10,11 +10,12 @@ from forgeai.api.uploads import attachment_response
 from forgeai.console.run_page import FORM_MARK, RunPage
 from forgeai.console.timeline import MAX_OPEN_FOLDS, timeline_after, timeline_before
 from forgeai.console.views.forms import REFUSALS, is_in_place, render_refusal, typed_budget
+from runs.automation.holds import override_holds
 from runs.core import actions, selectors
 from runs.reviews import actions as review_actions
 
 OBJECTIONS = {"request-changes": review_actions.request_changes, "reject": actions.reject}
-DECISIONS = ("approve", "approve-plan", "resume", "message", "cancel", *OBJECTIONS)
+DECISIONS = ("approve", "approve-plan", "resume", "message", "cancel", "override-wait", *OBJECTIONS)
 
 
 @require_safe
@@ -101,6 +102,9 @@ def carry_out(request: HttpRequest, run_id: int, decision: str) -> None:
         actions.send_message(run_id, typed.get("message", ""), actor=actor)
     elif decision == "resume":
         actions.resume(run_id, comment=comment, max_cost_usd=typed_budget(request), actor=actor)
+    elif decision == "override-wait":
+        numbers = [whole_number(number, "number") for number in typed.getlist("number")]
+        override_holds(run_id, numbers=numbers, comment=comment, actor=actor)
     elif decision == "cancel":
         actions.cancel(run_id, comment=comment, actor=actor)
     else:

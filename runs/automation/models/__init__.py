@@ -1,0 +1,1 @@
+from runs.automation.models.holds import Hold as Hold
