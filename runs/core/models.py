@@ -44,6 +44,12 @@ class Thread(models.Model):
     pull_problem = models.TextField(blank=True, default="")
     # When a worker next asks. None once the pull request is over, until an event says otherwise.
     pull_due_at = models.DateTimeField(null=True, db_index=True)
+    # The comments and failed commits that have had their follow-up, or are to get none.
+    pull_feedback_used = models.JSONField(default=list)
+    # What was said before this, while follow-ups were switched off, starts none later.
+    pull_heard_since = models.DateTimeField(null=True)
+    # Those that the forge's feedback started.
+    pull_follow_ups = models.IntegerField(default=0)
     branch_is_deleted = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -114,6 +120,8 @@ class Run(models.Model):
     lost_workers = models.IntegerField(default=0)
 
     base_commit = models.CharField(max_length=64, blank=True)
+    # Where the base commit lies on a pull request's branch: the commit at which that left `base`.
+    trusted_commit = models.CharField(max_length=64, blank=True, default="", db_default="")
     # How to install and test each project, fixed on the base.
     projects = models.JSONField(default=list)
     # Fixed too, since providers sign replies together with the tools on offer.

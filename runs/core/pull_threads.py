@@ -43,6 +43,10 @@ def own_pulls() -> QuerySet[Thread]:
     return Thread.objects.exclude(branch="").exclude(pull_number=None)
 
 
+def look_again(thread_id: int) -> None:
+    own_pulls().filter(pk=thread_id).update(pull_due_at=timezone.now())
+
+
 def pull_of(run: Run) -> Thread | None:
     """The thread of the pull request that the run opened or adds to."""
     branch = run.continued_branch or (run.revision.branch if run.pull_request_url and run.revision else "")

@@ -1,6 +1,7 @@
 """The only writer of a run's state."""
 
 from datetime import datetime
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,6 +12,7 @@ from runs.core.approvals import shortfall
 from runs.core.errors import ConflictError
 from runs.core.events import add_event
 from runs.core.models import Approval, Event, Run
+from runs.core.pull_threads import look_again
 from runs.core.queue import wake_worker_for_run
 from runs.core.request_ids import current_request_id
 from runs.core.states import ACTIVE, ENDED, WAITS, State, can_move
@@ -67,5 +69,8 @@ def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | Non
         wake_worker_for_run(run.pk)
     if target in ENDED and run.revision_id:
         drop_waiting_amendment(run)
+    if target in ENDED and run.thread_id:
+        # Feedback may have waited for this run. After the commit, since others lock the thread first.
+        transaction.on_commit(partial(look_again, run.thread_id))
     update(run)
     add_event(run, Event.Kind.STATE, target.label, state=target.value, reason=run.reason)

@@ -40,7 +40,7 @@ def opening_turn(context: RunContext, role: Role, workspace: Workspace, assignme
     """`assignment` is the role's own part, already rendered."""
     run, redactor = context.run, context.redactor
     parts = [render("repository_map", redactor, overview=workspace.overview())]
-    if guide := find_guide(context.base):
+    if guide := find_guide(context.trusted):
         limit = room_for(context, role, GUIDE_SHARE, MAX_GUIDE_CHARS)
         parts.append(render("repository_guide", redactor, text=head_and_tail(redactor.redact(guide), limit)))
     parts += filter(None, (brief(context, role) for brief in extensions().briefings))

@@ -77,8 +77,17 @@ class RunContext(ExitStack):
     @cached_property
     def base(self) -> Snapshot:
         if not self.store.has_commit(self.run.base_commit):
-            self.store.fetch_commit(self.forge.remote(), self.run.base_commit, self.run.base)
+            branch = self.run.continued_branch or self.run.base
+            self.store.fetch_commit(self.forge.remote(), self.run.base_commit, branch)
         return self.store.snapshot(self.store.tree_of(self.run.base_commit), self.policy)
+
+    @property
+    def trusted(self) -> Snapshot:
+        """The base less all that its pull request added. Guides, commands and installs come from here."""
+        if not self.run.trusted_commit:
+            return self.base
+        self.store.fetch_commit(self.forge.remote(), self.run.trusted_commit, self.run.base)
+        return self.store.snapshot(self.store.tree_of(self.run.trusted_commit), self.policy)
 
     @property
     def base_tree(self) -> str:
@@ -103,7 +112,7 @@ class RunContext(ExitStack):
     def measurer(self, project: PlannedProject) -> Measurer:
         if project.name not in self.measurers:
             opened = services.shared_sandbox().project(
-                project.recipe, self.base, repository=str(self.repository.pk), run=self.run.key
+                project.recipe, self.trusted, repository=str(self.repository.pk), run=self.run.key
             )
             sandbox = self.enter_context(opened)
             measurer = Measurer(self.lease, project, sandbox, self.store, self.policy, self.base)

@@ -71,7 +71,7 @@ def draft_revision(context: RunContext, tree: str, evidence: Evidence, people: t
         timestamp=max(int(time.time()), previous.timestamp + 1 if previous else 0),
         source=context.repository.source,
         base=run.base,
-        branch=text.branch_name(run),
+        branch=run.continued_branch or text.branch_name(run),
         title=text.title(run, people),
         title_by=people.title_by,
         text_by=people.text_by,

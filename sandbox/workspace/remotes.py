@@ -48,7 +48,8 @@ def remote_head(remote: Remote, branch: str) -> str | None:
         return _head(connection, branch)
 
 
-def create_branch(store: Path, remote: Remote, commit: str, branch: str) -> None:
+def create_branch(store: Path, remote: Remote, commit: str, branch: str, *, ancestor: str = "") -> None:
+    """With an `ancestor` of the commit, the branch must stand exactly there, and moves forward."""
     check_branch_name(branch)
     ref = _HEADS + branch
     with connect(remote, store) as connection:
@@ -63,7 +64,8 @@ def create_branch(store: Path, remote: Remote, commit: str, branch: str) -> None
                     "--no-follow-tags",
                     "--recurse-submodules=no",
                     # A lease on "no value" lets the ref be created, and never moved, not even forwards.
-                    f"--force-with-lease={ref}:",
+                    # One on an ancestor is stricter than a plain push, which would undo a person's rewind.
+                    f"--force-with-lease={ref}:{ancestor and checked_id(ancestor)}",
                     "--",
                     connection.url,
                     f"{checked_id(commit)}:{ref}",
@@ -74,7 +76,9 @@ def create_branch(store: Path, remote: Remote, commit: str, branch: str) -> None
                     raise
                 # Another worker may have pushed the same commit a moment ago.
                 if (head := _head(connection, branch)) != commit:
-                    raise _refusal(remote, branch, head, error.stderr) from None
+                    if ancestor and head != ancestor:
+                        raise UserError(f"{branch} has just moved, so nothing was pushed to it.") from None
+                    raise _refusal(remote, branch, None if ancestor else head, error.stderr) from None
 
 
 def _refusal(remote: Remote, branch: str, head: str | None, stderr: str) -> UserError:

@@ -78,6 +78,14 @@ class GitStore:
             return False
         return not self._read(descendant, "rev-list", "--max-count=1", commit, f"^{descendant}")
 
+    def merge_base(self, commit: str, other: str) -> str | None:
+        try:
+            return self.git.text("merge-base", checked_id(commit), checked_id(other))
+        except GitError as error:
+            if error.stderr.strip():
+                raise
+            return None
+
     def tree_of(self, commit: str) -> str:
         return self._read(commit, "rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
 
@@ -136,6 +144,14 @@ class GitStore:
         if not self.has_commit(checked_id(commit)):
             raise missing_object(commit)
         create_branch(self.path, remote, commit, branch)
+
+    def fast_forward(self, remote: Remote, commit: str, branch: str, *, parent: str) -> None:
+        """Move the branch from `parent` on to the commit. A branch that is anywhere else stays there."""
+        if not self.has_commit(checked_id(commit)):
+            raise missing_object(commit)
+        if not self.is_ancestor(parent, commit):
+            raise WorkspaceError(f"{commit[:12]} is not built on {parent[:12]}, so it was not pushed.")
+        create_branch(self.path, remote, commit, branch, ancestor=parent)
 
     def nearest_tag(self, commit: str) -> tuple[str, int] | None:
         """The nearest tag with a digit in its name, and the number of commits since."""

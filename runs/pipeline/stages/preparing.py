@@ -5,7 +5,7 @@ from runs.core.events import add_event
 from runs.core.models import Event, Run
 from runs.core.states import State
 from runs.options import current_options
-from runs.pipeline import services
+from runs.pipeline import continuing, services
 from runs.pipeline.context import RunContext
 from runs.pipeline.model_choice import models_by_role
 from runs.pipeline.projects import plan_projects
@@ -35,24 +35,32 @@ def prepare(context: RunContext) -> None:
     context.advance(State.PLANNING)
 
 
+def starting_point(context: RunContext) -> tuple[str, str, str]:
+    """The base's name, the commit to build on, and the commit to trust where that is another."""
+    if context.run.continued_branch:
+        return continuing.starting_point(context)
+    remote = context.forge.remote()
+    base = context.run.base or default_branch(remote)
+    return base, fetch_together((context.store.path, base), lambda: context.store.fetch(remote, base)), ""
+
+
 def fix_base(context: RunContext, *, model: str) -> None:
     if context.run.base_commit:
         return
-    remote = context.forge.remote()
-    base = context.run.base or default_branch(remote)
-    commit = fetch_together((context.store.path, base), lambda: context.store.fetch(remote, base))
+    base, commit, trusted = starting_point(context)
     context.base = context.store.snapshot(context.store.tree_of(commit), context.policy)
-    projects = plan_projects(
-        context.repository, context.base, context.store.nearest_tag(commit), context.redactor
-    )
+    context.run.base, context.run.trusted_commit = base, trusted
+    version_tag = context.store.nearest_tag(trusted or commit)
+    projects = plan_projects(context.repository, context.trusted, version_tag, context.redactor)
 
     with context.writing() as run:
         run.role_models = models_by_role(run, model)
         run.model, run.base, run.base_commit, run.tree = model, base, commit, context.base_tree
+        run.trusted_commit = trusted
         run.projects = [project.model_dump(mode="json") for project in projects]
         run.offers_commands = context.repository.command_mode != CommandMode.OFF
         run.save()
-        add_event(run, Event.Kind.PROGRESS, f"Working from {base} at {commit[:12]}.")
+        add_event(run, Event.Kind.PROGRESS, f"Working from {run.continued_branch or base} at {commit[:12]}.")
         if run.role_models:
             served = ", ".join(f"{role} {spec}" for role, spec in run.role_models.items())
             add_event(run, Event.Kind.PROGRESS, f"Roles with a model of their own: {served}.")

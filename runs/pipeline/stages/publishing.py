@@ -10,6 +10,9 @@ from runs.core.models import Approval, Event, Revision
 from runs.core.pull_threads import record_pull
 from runs.core.states import State
 from runs.core.transitions import move
+from runs.forges import PullRequest
+from runs.forges.records import Pull
+from runs.pipeline import continuing
 from runs.pipeline.context import RunContext
 from runs.pipeline.pull_request_text import BRANCH_PREFIX, with_approvals
 from runs.pipeline.revisions import make_commit
@@ -26,24 +29,29 @@ def publish(context: RunContext) -> None:
 
     forge = context.forge
     remote = forge.remote()
-    if remote_head(remote, revision.branch) != revision.commit:
+    is_out = is_pushed(context, revision)
+    if not is_out and context.run.continued_branch:
+        pull = continuing.continued_pull(context)
+        is_out = pull.state != "open" and continuing.went_out_before_the_end(context, revision, pull)
+        if pull.state != "open" and not is_out:
+            stop_for_ended_pull(context, pull)
+            return
+    if not is_out:
         check_destination(context, revision)
         rebuild_approved_commit(context, revision)
         if returned_for_approval(context):
             return
         context.lease.confirm()
-        context.store.push(remote, revision.commit, revision.branch)
+        if context.run.continued_branch:
+            context.store.fast_forward(remote, revision.commit, revision.branch, parent=revision.parent)
+        else:
+            context.store.push(remote, revision.commit, revision.branch)
     record_push(context, revision)
 
     # A commit that is out gets its pull request, even if those who approved it have left since.
     approvals = list(counting_approvals().filter(revision=revision).order_by("at")) or approvals
     context.lease.confirm()
-    pull_request = forge.ensure_draft(
-        branch=revision.branch,
-        base=revision.base,
-        title=revision.title,
-        body=with_approvals(revision.body, approvals),
-    )
+    pull_request, outcome = announce(context, revision, with_approvals(revision.body, approvals))
     with context.writing() as run:
         run.pull_request_url = pull_request.url if pull_request else ""
         if pull_request:
@@ -58,8 +66,37 @@ def publish(context: RunContext) -> None:
             pull_request_url=run.pull_request_url,
             approvers=[approval.approver.username for approval in approvals],
         )
-        local = f"The branch {revision.branch} is in the repository. A local repository has no pull requests."
-        move(run, State.COMPLETED, reason="The draft pull request is open." if pull_request else local)
+        move(run, State.COMPLETED, reason=outcome)
+
+
+def is_pushed(context: RunContext, revision: Revision) -> bool:
+    """A person may have pushed on top since."""
+    remote = context.forge.remote()
+    head = remote_head(remote, revision.branch)
+    if head in (None, revision.commit, revision.parent):
+        return head == revision.commit
+    return context.store.is_ancestor(revision.commit, context.store.fetch(remote, revision.branch))
+
+
+def stop_for_ended_pull(context: RunContext, pull: Pull) -> None:
+    ended = f"Pull request #{pull.number} has been {pull.state} meanwhile, so nothing was pushed."
+    if pull.state == "closed":
+        raise UserError(f"{ended} Reopen it, or cancel this run.")
+    with context.writing() as run:
+        audit.record("push.held_back", actor=WORKER, target=str(run), run_id=run.pk, reason=ended)
+        move(run, State.FAILED, reason=f"{ended} If this change is still wanted, start a new run.")
+
+
+def announce(context: RunContext, revision: Revision, body: str) -> tuple[PullRequest | None, str]:
+    """The pull request that holds the commit, and the run's last words."""
+    if context.run.continued_branch:
+        continued = continuing.comment_on_pull(context, body)
+        return continued, f"The commit is in pull request #{continued.number}."
+    draft = context.forge.ensure_draft(
+        branch=revision.branch, base=revision.base, title=revision.title, body=body
+    )
+    local = f"The branch {revision.branch} is in the repository. A local repository has no pull requests."
+    return draft, "The draft pull request is open." if draft else local
 
 
 def record_push(context: RunContext, revision: Revision) -> None:
@@ -92,6 +129,9 @@ def check_destination(context: RunContext, revision: Revision) -> None:
             f"The forge protects {revision.branch}, and ForgeAI never pushes to a protected branch. "
             f"Leave {BRANCH_PREFIX}* out of the protection rule."
         )
+    if context.run.continued_branch:
+        continuing.check_branch(context, revision)
+        return
     # A push brings every ancestor along, and nobody approved the return of commits that were removed.
     head = context.store.fetch(context.forge.remote(), revision.base)
     if not context.store.is_ancestor(revision.parent, head):
