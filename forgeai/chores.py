@@ -5,6 +5,8 @@ from collections.abc import Callable
 from forgeai.backup.retention import prune_database, prune_disk
 from forgeai.notices.outbox import send_notices
 from runs.automation.pulls.watching import watch_pulls
+from runs.automation.triggers.deliveries import prune_deliveries
+from runs.automation.triggers.listening import listen
 from runs.metrics.totals import fold
 
 Chore = tuple[Callable[[], None], float]
@@ -13,10 +15,12 @@ Chore = tuple[Callable[[], None], float]
 WORKER_CHORES: list[Chore] = [
     (send_notices, 3),
     (watch_pulls, 2),
+    (listen, 1),
     (prune_disk, 3600),
 ]
 # These need the database alone. A scheduler does them; while there is none, each worker does.
 SHARED_CHORES: list[Chore] = [
     (fold, 30),
     (prune_database, 3600),
+    (prune_deliveries, 3600),
 ]

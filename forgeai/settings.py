@@ -28,6 +28,7 @@ FORGEAI = Options(
     data_dir=variables.data_dir,
     production=config.production,
     public_url=variables.public_url,
+    webhook_secret=variables.webhook_secret.get_secret_value(),
     redis_url=variables.redis_url.get_secret_value(),
     model=config.model,
     endpoints=config.endpoints,
@@ -165,6 +166,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "forgeai.console.site.site_context",
             ],
+            "libraries": {"triggers": "forgeai.console.trigger_tags"},
             "builtins": ["django.templatetags.static", "forgeai.console.filters"],
         },
     }

@@ -9,6 +9,7 @@ urlpatterns = [
     path("healthz", health.alive, name="healthz"),
     path("readyz", health.ready, name="readyz"),
     path("", include("forgeai.monitoring.urls")),
+    path("webhooks/", include("forgeai.webhooks.urls")),
     path("api/v1/", api.urls),
     re_path("^api/", no_such_route),
     path("", include("forgeai.console.urls")),

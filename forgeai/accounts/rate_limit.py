@@ -17,12 +17,14 @@ COSTLY_READS = {
     *("passkey-login", "oidc-login", "oidc-callback"),
     *("audit-export", "api:export_audit_entries", "api:get_export"),
 }
+# A forge sends for everybody from a few addresses, and does not send again.
+UNLIMITED = {"logout", "webhook-github", "webhook-forgejo"}
 
 
 class LimitWrites(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *_: Any) -> HttpResponse | None:
         limit, name = settings.FORGEAI_ACCESS.writes_per_minute, url_name(request)
-        if not limit or name == "logout" or (request.method in SAFE_METHODS and name not in COSTLY_READS):
+        if not limit or name in UNLIMITED or (request.method in SAFE_METHODS and name not in COSTLY_READS):
             return None
         who = f"user {request.user.pk}" if request.user.is_authenticated else client_network(request)
         wait = tallies.spend(f"writes of {who}", limit=limit, window=timedelta(minutes=1))

@@ -15,6 +15,7 @@ from forgeai.api import (
     revising_routes,
     rule_routes,
     run_routes,
+    trigger_routes,
 )
 from policy import OutageError, UserError
 
@@ -34,6 +35,7 @@ api = NinjaAPI(title="ForgeAI", version="1", urls_namespace="api", auth=Token(),
 api.add_router("", repository_routes.router)
 api.add_router("", rule_routes.router)
 api.add_router("", automation_routes.router)
+api.add_router("", trigger_routes.router)
 api.add_router("", run_routes.router)
 api.add_router("", hold_routes.router)
 api.add_router("", revising_routes.router)

@@ -1,10 +1,12 @@
 from django.urls import path
 
-from forgeai.console.views import automation
+from forgeai.console.views import automation, triggers
 from runs.repos.automation import SECTIONS
 
 urlpatterns = [
     path("repos/<int:repository_id>/automation", automation.first_section, name="automation"),
+    path("repos/<int:repository_id>/hook", triggers.hook, name="hook"),
+    path("repos/<int:repository_id>/issues", triggers.issues, name="issues"),
     *(
         path(
             f"repos/<int:repository_id>/automation/{section.name}",

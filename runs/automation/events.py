@@ -1,5 +1,6 @@
 """Something that happened on a forge, in one shape for both forges, by webhook or by polling."""
 
+from datetime import datetime
 from enum import StrEnum
 
 from pydantic import BaseModel, ConfigDict
@@ -34,3 +35,15 @@ class ForgeEvent(BaseModel):
     comment: str = ""
     comment_id: int = 0
     commit: str = ""
+    # The forge's own time.
+    at: datetime | None = None
+    # The label that was put on. Forgejo's webhooks do not say which.
+    label: str = ""
+    # Only from a poll.
+    labelling_id: int = 0
+    # The branch that was pushed to or checked, or a pull request's head. Empty if unknown or in a fork.
+    branch: str = ""
+    is_push: bool = False
+    commit_message: str = ""
+    # Only from a poll, which sees texts late: they may have been edited since the event.
+    may_be_edited: bool = False

@@ -1,1 +1,8 @@
 """Joins automation to the worker's stages and jobs."""
+
+from runs.automation.triggers import answers as trigger_answers
+from runs.automation.triggers.briefing import thread_so_far
+from runs.pipeline.extensions import registered
+
+registered.answers.update(trigger_answers.ANSWERS)
+registered.briefings.append(thread_so_far)

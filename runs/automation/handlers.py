@@ -4,13 +4,17 @@ from collections.abc import Callable
 
 from runs.automation.events import ForgeEvent
 from runs.automation.pulls.watching import notice_event
+from runs.automation.triggers.starter import start_from_event
 from runs.repos.models import Repository
 
-Handler = Callable[[Repository, ForgeEvent], None]
+# It may return a sentence on what it did. An OutageError is retried; a UserError fails the delivery.
+Handler = Callable[[Repository, ForgeEvent], str | None]
 
 # These only note how things stand, so they also hear of what ForgeAI did itself.
 OBSERVERS: list[Handler] = [
     notice_event,
 ]
 # These may start runs, so they hear only of events that have passed the loop guards.
-STARTERS: list[Handler] = []
+STARTERS: list[Handler] = [
+    start_from_event,
+]

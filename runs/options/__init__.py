@@ -54,6 +54,7 @@ class Options:
     max_fetch_seconds: int = USUAL_STORE.fetch_seconds
     max_change_files: int = 100
     max_change_mb: int = 4
+    webhook_secret: str = field(default="", repr=False)
 
     @property
     def store_limits(self) -> StoreLimits:

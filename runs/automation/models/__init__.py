@@ -1,1 +1,4 @@
 from runs.automation.models.holds import Hold as Hold
+from runs.automation.models.triggers import Delivery as Delivery
+from runs.automation.models.triggers import Listener as Listener
+from runs.automation.models.triggers import Trigger as Trigger

@@ -145,7 +145,8 @@ def test_a_get_changes_nothing(reviewable, console_as, live_worker):
 def test_no_route_takes_a_session_post_without_the_csrf_token(reviewable, console_as):
     forger = Client(enforce_csrf_checks=True)
     forger.cookies = console_as("admin").cookies
-    for route in set(routes()):
+    # A session counts for nothing there: only a signature does.
+    for route in set(routes()) - {"webhooks/github", "webhooks/forgejo"}:
         response = forger.post(address(route, reviewable))
         assert (response.status_code, "CSRF check" in response.text) == (403, True), route
 

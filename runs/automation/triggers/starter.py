@@ -1,0 +1,85 @@
+"""Decides whether a label or a comment asks for a run. Who did it is the forge's word, not the payload's."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from policy import OutageError, UserError
+from runs.automation.events import EventKind, ForgeEvent
+from runs.automation.forge import hosted_forge
+from runs.automation.threads import find_thread
+from runs.automation.triggers.forge_text import mentions
+from runs.automation.triggers.guards import IgnoredError
+from runs.automation.triggers.request import WorkRequest
+from runs.automation.triggers.turns import explain_refusal, require_wanted, take_up
+from runs.forges.hosted import HostedForge
+from runs.repos.automation.triggers import Triggers
+from runs.repos.models import Repository
+
+# Shorter than deliveries are kept, so that one which was ignored cannot be replayed once it is forgotten.
+OLDEST = timedelta(days=7)
+# Between the times that a forge gives to a labelling and to its issue.
+SLACK = timedelta(seconds=10)
+# GitHub may send a webhook before its API lists the event.
+LAG = timedelta(seconds=30)
+EDITED = (
+    "The text may have been edited since it was asked for, and polling cannot see the earlier text. "
+    "Read it again, then put the label on anew or write a new comment."
+)
+
+
+def start_from_event(repository: Repository, event: ForgeEvent) -> str | None:
+    if event.kind not in (EventKind.OPENED, EventKind.LABELLED, EventKind.COMMENTED):
+        return None
+    thread = find_thread(repository, event.number)
+    if event.is_pull and thread and thread.branch:
+        return None
+    forge = hosted_forge(repository)
+    if event.kind == EventKind.COMMENTED:
+        identity, at = confirmed_comment(forge, event)
+    else:
+        identity, at = confirmed_labelling(forge, event, Triggers.of(repository).label)
+    if known := repository.triggers.filter(identity=identity).first():
+        raise IgnoredError(f"This was taken up before: see run {known.run_id}.")
+    if at < timezone.now() - OLDEST:
+        raise IgnoredError(f"It is more than {OLDEST.days} days old.")
+    request = WorkRequest(
+        event.number, event.title, event.body, event.labels, event.is_pull, event.comment, event.sender
+    )
+    require_wanted(repository, forge, request)
+    try:
+        if event.may_be_edited:
+            raise UserError(EDITED)
+        return take_up(repository, identity, request, comment_id=event.comment_id)
+    except UserError as refusal:
+        explain_refusal(forge, event.number, identity, refusal)
+        raise
+
+
+def confirmed_comment(forge: HostedForge, event: ForgeEvent) -> tuple[str, datetime]:
+    names = ("forgeai", forge.directory.own_login.removesuffix("[bot]"))
+    if not mentions(event.comment, names):
+        raise IgnoredError("The comment has no @forgeai outside quotes and code.")
+    for comment in forge.issues.comments(event.number):
+        if (comment.id, comment.author) == (event.comment_id, event.sender) and mentions(comment.body, names):
+            return f"comment:{comment.id}", comment.created_at
+    raise IgnoredError(f"The forge has no such comment by {event.sender}, or it no longer asks for a run.")
+
+
+def confirmed_labelling(forge: HostedForge, event: ForgeEvent, label: str) -> tuple[str, datetime]:
+    put_on = (event.label,) if event.label else event.labels
+    if not label or label.lower() not in map(str.lower, put_on):
+        raise IgnoredError(f"The label {label} was not put on." if label else "No label starts runs.")
+    at = event.at or timezone.now()
+    found = [
+        each
+        for each in forge.issues.labellings(event.number)
+        if (each.label.lower(), each.by) == (label.lower(), event.sender) and at - each.at <= SLACK
+        if event.labelling_id in (0, each.id)
+    ]
+    if not found and event.label and abs(timezone.now() - at) < LAG:
+        raise OutageError("The forge does not list this label yet.")
+    if not found:
+        raise IgnoredError(f"The forge does not say that {event.sender} put the label {label} on just then.")
+    nearest = min(found, key=lambda each: (abs(each.at - at), -each.id))
+    return f"label:{nearest.id}", nearest.at
