@@ -134,7 +134,8 @@ def test_no_list_shows_an_outsider_the_run_or_the_repository(reviewable, everyon
     assert everyone["limited token"].get("/api/v1/runs").json()["items"] == []
 
 
-def test_a_get_changes_nothing(reviewable, console_as, live_worker):
+def test_a_get_changes_nothing(reviewable, console_as, live_worker, monkeypatch):
+    monkeypatch.setattr(jobs, "wake_worker_for_job", answer_job)
     admin = console_as("admin")
     for route in set(routes()):
         assert admin.get(address(route, reviewable)).status_code < 500, route
