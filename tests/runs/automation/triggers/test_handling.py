@@ -39,6 +39,7 @@ def test_each_loop_guard_holds_alone_and_observers_hear_all(unhooked, hosted, an
         "ourselves": {"sender": "ForgeAI-bot"},
         "bot": {"sender": "other[bot]"},
         "default branch": push | {"branch": "main"},
+        "listed branch": push | {"branch": "master"},
         "protected branch": {"kind": "commented", "number": pull, "is_pull": True},
         "trailer": push | {"commit_message": ours.message},
         "our commit": push | {"commit": ours.commit},
