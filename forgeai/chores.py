@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from forgeai.backup.retention import prune_database, prune_disk
 from forgeai.notices.outbox import send_notices
+from runs.automation.proposals.carrying_out import carry_out_proposals
 from runs.automation.pulls.watching import watch_pulls
 from runs.automation.triggers.deliveries import prune_deliveries
 from runs.automation.triggers.listening import listen
@@ -14,6 +15,7 @@ Chore = tuple[Callable[[], None], float]
 # These need a key, a token or the worker's own disk.
 WORKER_CHORES: list[Chore] = [
     (send_notices, 3),
+    (carry_out_proposals, 2),
     (watch_pulls, 2),
     (listen, 1),
     (prune_disk, 3600),

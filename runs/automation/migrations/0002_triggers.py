@@ -6,61 +6,121 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('automation', '0001_holds'),
-        ('core', '0014_follow_ups'),
-        ('repos', '0004_threads_and_automation'),
+        ("automation", "0001_holds"),
+        ("core", "0014_follow_ups"),
+        ("repos", "0004_threads_and_automation"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Listener',
+            name="Listener",
             fields=[
-                ('repository', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='repos.repository')),
-                ('lease', models.CharField(blank=True, max_length=32)),
-                ('lease_expires_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('hook_url', models.CharField(blank=True, max_length=1000)),
-                ('polling_since', models.DateTimeField(null=True)),
-                ('poll_due_at', models.DateTimeField(db_index=True, null=True)),
-                ('polled_at', models.DateTimeField(null=True)),
-                ('poll_problem', models.TextField(blank=True)),
+                (
+                    "repository",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="repos.repository",
+                    ),
+                ),
+                ("lease", models.CharField(blank=True, max_length=32)),
+                ("lease_expires_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("hook_url", models.CharField(blank=True, max_length=1000)),
+                ("polling_since", models.DateTimeField(null=True)),
+                ("poll_due_at", models.DateTimeField(db_index=True, null=True)),
+                ("polled_at", models.DateTimeField(null=True)),
+                ("poll_problem", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Delivery',
+            name="Delivery",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('identity', models.CharField(max_length=100)),
-                ('by_poll', models.BooleanField(default=False)),
-                ('name', models.CharField(max_length=100)),
-                ('event', models.JSONField(null=True)),
-                ('received_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('handled', 'Handled'), ('ignored', 'Ignored'), ('failed', 'Failed')], default='waiting', max_length=16)),
-                ('outcome', models.TextField(blank=True)),
-                ('attempts', models.IntegerField(default=0)),
-                ('due_at', models.DateTimeField(db_index=True, null=True)),
-                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='repos.repository')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("identity", models.CharField(max_length=100)),
+                ("by_poll", models.BooleanField(default=False)),
+                ("name", models.CharField(max_length=100)),
+                ("event", models.JSONField(null=True)),
+                ("received_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("handled", "Handled"),
+                            ("ignored", "Ignored"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=16,
+                    ),
+                ),
+                ("outcome", models.TextField(blank=True)),
+                ("attempts", models.IntegerField(default=0)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "repository",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="repos.repository",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('repository', 'identity'), name='one_delivery')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("repository", "identity"), name="one_delivery")
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Trigger',
+            name="Trigger",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('identity', models.CharField(max_length=100)),
-                ('number', models.BigIntegerField()),
-                ('comment_id', models.BigIntegerField(default=0)),
-                ('request', models.JSONField(null=True)),
-                ('due_at', models.DateTimeField(db_index=True, null=True)),
-                ('message', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='core.message')),
-                ('repository', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='triggers', to='repos.repository')),
-                ('run', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='triggers', to='core.run')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("identity", models.CharField(max_length=100)),
+                ("number", models.BigIntegerField()),
+                ("comment_id", models.BigIntegerField(default=0)),
+                ("request", models.JSONField(null=True)),
+                ("due_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "message",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="core.message",
+                    ),
+                ),
+                (
+                    "repository",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="triggers",
+                        to="repos.repository",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="triggers", to="core.run"
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('repository', 'identity'), name='one_trigger')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("repository", "identity"), name="one_trigger")
+                ],
             },
         ),
     ]

@@ -2,6 +2,7 @@
 
 from runs.repos.automation.conventions import Conventions
 from runs.repos.automation.coordination import Coordination
+from runs.repos.automation.forge_tools import ForgeTools
 from runs.repos.automation.pulls import PullRules
 from runs.repos.automation.section import Section
 from runs.repos.automation.triggers import Triggers
@@ -11,4 +12,5 @@ SECTIONS: tuple[type[Section], ...] = (
     Conventions,
     PullRules,
     Coordination,
+    ForgeTools,
 )
