@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.support.installation import scrubbed_environment
+from tests.support.once import copy_migrated_sqlite
 from tests.support.shared import CHECKOUT
 
 PLAIN, TLS = {"X-Forwarded-Proto": "http"}, {"X-Forwarded-Proto": "https"}
@@ -35,9 +36,7 @@ cases = json.load(sys.stdin)
 sys.argv = ["manage.py", "check", "--deploy", "--fail-level=DEBUG"]
 runpy.run_path("manage.py", run_name="__main__")
 
-from django.core.management import call_command
 from django.test import Client
-call_command("migrate", verbosity=0)
 answers = {}
 for name, (method, path, headers, _) in cases.items():
     client = Client(enforce_csrf_checks=True)
@@ -49,9 +48,11 @@ print(json.dumps(answers))
 
 @pytest.fixture(scope="module")
 def output(tmp_path_factory):
+    data_dir = tmp_path_factory.mktemp("https")
+    copy_migrated_sqlite(data_dir / "forgeai.sqlite3")
     environment = {
         **scrubbed_environment(),
-        "FORGEAI_DATA_DIR": str(tmp_path_factory.mktemp("https")),
+        "FORGEAI_DATA_DIR": str(data_dir),
         "FORGEAI_ENV": "production",
         "FORGEAI_PUBLIC_URL": "https://forge.example",
     }
