@@ -1,6 +1,7 @@
 """Decides whether a path may be read or written."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -25,6 +26,8 @@ class Policy:
     commands: CommandRules = field(default_factory=CommandRules)
     own: OwnRules = field(default_factory=OwnRules)
     tools: ToolRules = field(default_factory=ToolRules)
+    # In a tester's run: tells the test files, which alone may be written.
+    only_tests: Callable[[str], bool] | None = None
 
     def check_path(self, path: str, access: Access) -> Decision:
         """Never raises: what is not a valid path is denied."""
@@ -37,6 +40,9 @@ class Policy:
         else:
             built_in = _check_write(path)
             own = self.own.refusal_to_write(path) or self.own.refusal_to_stand_in(path)
+            if own is None and self.only_tests and not self.only_tests(path):
+                reason = f"{path} is not a test file. Leave it, and say in your summary what should change."
+                own = deny("tests-only", reason)
         return own if own and built_in.allowed else built_in
 
     def check_new_folder(self, path: str) -> Decision:

@@ -18,6 +18,7 @@ class Role(StrEnum):
     CODER = "coder"
     REVIEWER = "reviewer"
     EXPLORER = "explorer"
+    MANAGER = "manager"
 
 
 _READING = ("list_directory", "read_file", "grep_search")
@@ -28,6 +29,7 @@ _TOOLS: dict[Role, tuple[str, ...]] = {
     Role.CODER: (*_READING, *_EDITING, "run_tests", *_ASKING, "finish"),
     Role.REVIEWER: (*_READING, "submit_review"),
     Role.EXPLORER: (*_READING, "submit_answer"),
+    Role.MANAGER: (*_READING, *_ASKING, "submit_issues"),
 }
 CLOSING_TOOL = {role: tools[-1] for role, tools in _TOOLS.items()}
 
@@ -53,7 +55,7 @@ def tools_for(role: Role, *, with_commands: bool = False, rules: ToolRules | Non
         return tools
     # Nothing can be added under the name of a tool that the role lacks.
     tools = (*tools, *(tool.name for tool in rules.added if not _is_built_in(tool.name)))
-    return tuple(name for name in tools if rules.only is None or name in {*rules.only, CLOSING_TOOL[role]})
+    return tuple(name for name in tools if name not in rules.withheld or name == CLOSING_TOOL[role])
 
 
 def _is_built_in(tool: str) -> bool:

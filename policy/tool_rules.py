@@ -20,8 +20,8 @@ class AddedTool:
 @dataclass(frozen=True, slots=True)
 class ToolRules:
     added: tuple[AddedTool, ...] = ()
-    # Where a repository has narrowed the tools: those that are left, of the usual and the added ones.
-    only: frozenset[str] | None = None
+    # Those that a repository has taken away, of the usual and the added ones.
+    withheld: frozenset[str] = frozenset()
 
     def added_tool(self, name: str) -> AddedTool | None:
         return next((tool for tool in self.added if tool.name == name), None)

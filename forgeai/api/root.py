@@ -13,6 +13,7 @@ from forgeai.api import (
     repository_routes,
     review_routes,
     revising_routes,
+    role_routes,
     rule_routes,
     run_routes,
     trigger_routes,
@@ -40,6 +41,7 @@ api.add_router("", run_routes.router)
 api.add_router("", hold_routes.router)
 api.add_router("", revising_routes.router)
 api.add_router("", review_routes.router)
+api.add_router("", role_routes.router)
 api.add_router("", budget_routes.router)
 api.add_router("", audit_routes.router)
 api.add_router("", activity_routes.router)

@@ -72,6 +72,7 @@ def started(
         plan_approval=bool(body.plan_approval),
         max_cost_usd=body.max_cost_usd,
         attachments=attachments,
+        role=body.role or "",
         actor=actor_of(request),
     )
     return Status(201, RunAnswer.of(run))
@@ -106,6 +107,9 @@ def get_diff(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @router.get("/runs/{int:run_id}/evidence", response=Evidence)
 def get_evidence(request: HttpRequest, run_id: int) -> Evidence:
+    run = selectors.get_run(actor_of(request), run_id)
+    if run.kind == Run.Kind.ANSWER and run.evidence:
+        return Evidence.model_validate(run.evidence)
     return Evidence.model_validate(current_revision(request, run_id).evidence)
 
 

@@ -12,6 +12,7 @@ from runs.core.evidence import Flag
 from runs.core.models import CommandRequest, Run
 from runs.core.selectors import pending_command, pending_question
 from runs.core.states import State, Verdict
+from runs.core.terms import role_of
 
 Item = TypeVar("Item")
 # Strict, or `true` would be taken for 1.
@@ -37,6 +38,7 @@ class NewRun(Request):
     base: str | None = None
     model: str | None = None
     plan_approval: bool | None = None
+    role: str | None = None
     max_cost_usd: Decimal | None = None
 
 
@@ -137,6 +139,7 @@ class RunAnswer(BaseModel):
     cost_usd: float | None
     max_cost_usd: float
     kind: str
+    role: str
     task: str
     repo_id: int
     owner: str
@@ -175,6 +178,7 @@ class RunAnswer(BaseModel):
             cost_usd=None if budget.cost_usd is None else float(budget.cost_usd),
             max_cost_usd=float(budget.max_cost_usd),
             kind=run.kind,
+            role=role_of(run).value,
             task=run.task,
             repo_id=run.repository_id,
             owner=run.owner.username,

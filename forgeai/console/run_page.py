@@ -7,6 +7,7 @@ from functools import cached_property
 
 from django.utils import timezone
 
+from forgeai.console.answer_page import MeasuredPull
 from forgeai.console.filters import tone
 from forgeai.console.review_page import ReviewPage
 from forgeai.console.setup_page import SetupCheck
@@ -18,8 +19,10 @@ from runs.budgets.models import Cap
 from runs.core import permissions
 from runs.core.actions.talking import MAX_UNREAD, why_nobody_listens
 from runs.core.models import Attachment, CommandRequest, Message, Question, Revision, Run
+from runs.core.role_output import RoleOutput
 from runs.core.selectors import listed_attachments, pending_command, pending_question, plan_editor
 from runs.core.states import ACTIVE, AWAITING_DECISION, ENDED, State, can_move
+from runs.core.terms import role_of
 
 FORM_MARK = "form"
 
@@ -36,6 +39,23 @@ class RunPage:
     @cached_property
     def check(self) -> SetupCheck | None:
         return SetupCheck(self.run) if self.run.kind == Run.Kind.CHECK else None
+
+    @property
+    def role(self) -> str:
+        return role_of(self.run).label
+
+    @cached_property
+    def output(self) -> RoleOutput:
+        return RoleOutput.of(self.run) if self.run.role else RoleOutput()
+
+    @cached_property
+    def measured(self) -> MeasuredPull:
+        return MeasuredPull(self.run)
+
+    @property
+    def offered_lines(self) -> list[str]:
+        """Not while the coder may still change them."""
+        return self.output.patch.split("\n")[:-1] if self.revision or self.has_ended else []
 
     @cached_property
     def command(self) -> CommandRequest | None:
@@ -158,5 +178,7 @@ class RunPage:
             return f"check-{self.has_ended}-{self.check.report is not None}"
         if self.holds:
             return f"holds-{len(self.holds)}-{self.holds[-1].pk}"
+        if self.run.role and self.has_ended:
+            return "role-ended"
         plan = zlib.crc32(self.run.plan.encode())
         return f"{self.revision.number if self.revision else 0}-{plan}"

@@ -10,6 +10,7 @@ from django.utils import timezone
 from runs.core.models import Event, Run
 from runs.core.selectors import events_after
 from runs.core.states import WAITS, State
+from runs.repos.automation.roles import TeamRole
 
 STAGES = {
     "Prepare": (State.QUEUED, State.PREPARING),
@@ -21,6 +22,10 @@ STAGES = {
     "Publish": (State.PUBLISHING,),
 }
 CHECK_STAGES = {"Prepare": (State.QUEUED, State.PREPARING), "Install and test": (State.VERIFYING,)}
+STAGES_BY_ROLE: dict[str, dict[str, tuple[State, ...]]] = {
+    TeamRole.PRODUCT_MANAGER: {"Prepare": STAGES["Prepare"], "Split": (State.PLANNING,)},
+    TeamRole.REVIEWER: {name: STAGES[name] for name in ("Prepare", "Verify", "Review")},
+}
 IN_A_STAGE = {state for states in STAGES.values() for state in states}
 
 
@@ -56,7 +61,9 @@ class StageBar:
         spent: Counter[str] = Counter()
         for move, following in pairwise([*self.moves, Event(at=timezone.now())]):
             spent[move.data["state"]] += round((following.at - move.at).total_seconds() * 1000)
-        stages = CHECK_STAGES if self.run.kind == Run.Kind.CHECK else STAGES
+        stages = (
+            CHECK_STAGES if self.run.kind == Run.Kind.CHECK else STAGES_BY_ROLE.get(self.run.role, STAGES)
+        )
         current = next(place for place, states in enumerate(stages.values()) if self.position in states)
         here = "done" if self.run.state == State.COMPLETED else "current"
         return [

@@ -12,6 +12,8 @@ from runs.providers import ToolSpec
 from sandbox.workspace.reading import DEFAULT_LINES
 from sandbox.workspace.search import MAX_CONTEXT
 
+MAX_ISSUES = 10
+
 Query = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4_000)]
 Statement = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
@@ -143,6 +145,35 @@ class SubmitPlan(Arguments):
     plan: Statement
 
 
+class NewIssue(Arguments):
+    title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+    body: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=6_000)]
+    depends_on: list[int] = Field(
+        [],
+        max_length=MAX_ISSUES,
+        description="Positions of earlier issues in this list, counting from 1.",
+    )
+    existing_issue: int | None = Field(
+        None, ge=0, lt=2**31, description="The number of an issue that covers this part already, if one does."
+    )
+
+
+class SubmitIssues(Arguments):
+    """End your work with the issues into which the task splits."""
+
+    summary: Statement = Field(description="How you split the task and why, in a few sentences.")
+    issues: list[NewIssue] = Field(
+        max_length=MAX_ISSUES, description=f"Up to {MAX_ISSUES}, in working order."
+    )
+
+    @model_validator(mode="after")
+    def has_no_cycle(self) -> Self:
+        for position, issue in enumerate(self.issues, start=1):
+            if any(not 1 <= earlier < position for earlier in issue.depends_on):
+                raise ValueError(f"issue {position} can depend only on issues before it in the list")
+        return self
+
+
 class Finish(Arguments):
     """End your stage and send the change to verification."""
 
@@ -171,6 +202,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "ask_user": AskUser,
     "submit_answer": SubmitAnswer,
     "submit_plan": SubmitPlan,
+    "submit_issues": SubmitIssues,
     "finish": Finish,
     "submit_review": SubmitReview,
 }

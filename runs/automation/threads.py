@@ -44,6 +44,7 @@ def start_in_thread(
         checked_text(task, "task", MAX_TASK, required=True),
         model=usable_model(""),
         kind=kind,
+        role=role,
         max_cost_usd=default_run_cap(),
         actor=actor,
     )

@@ -27,7 +27,7 @@ JSON_ESCAPE = re.compile(r"\\(?:[nrt/]|u[0-9a-fA-F]{4})")
 
 RUN_FIELDS = (
     *("id", "kind", "state", "reason", "task", "model", "role_models", "base", "base_commit", "plan"),
-    *("summary", "pull_request_url", "created_at", "state_since", "setup_report"),
+    *("summary", "pull_request_url", "created_at", "state_since", "setup_report", "role", "output"),
 )
 BUDGET_FIELDS = ("cost_usd", "max_cost_usd", "tokens", "steps", "repairs", "work_seconds")
 CALL_FIELDS = (

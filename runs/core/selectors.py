@@ -35,7 +35,7 @@ def visible_runs(actor: Actor) -> QuerySet[Run]:
         runs = runs.filter(repository__in=visible_repositories(actor))
     return (
         runs.select_related("repository", "owner", "budget", "revision")
-        .defer("evidence", "projects", "setup_report", "revision__diff", "revision__evidence")
+        .defer("evidence", "projects", "setup_report", "output", "revision__diff", "revision__evidence")
         .order_by("-id")
     )
 

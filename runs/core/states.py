@@ -76,10 +76,24 @@ FORWARD_IN_A_CHECK: dict[State, set[State]] = {
 FORWARD_IN_AN_EVAL: dict[State, set[State]] = {
     state: targets - AWAITING_DECISION for state, targets in FORWARD.items() if state not in AWAITING_DECISION
 } | {State.REVIEWING: {State.COMPLETED, State.REPAIRING}}
+# An answer is a split, or a review of measured evidence. It makes no revision, and cannot reach publishing.
+FORWARD_IN_AN_ANSWER: dict[State, set[State]] = {
+    State.QUEUED: {State.PREPARING},
+    State.PREPARING: {State.PLANNING, State.VERIFYING},
+    State.PLANNING: {State.COMPLETED},
+    State.VERIFYING: {State.REVIEWING},
+    State.REVIEWING: {State.COMPLETED},
+}
 
 
 def can_move(
-    current: State, target: State, *, left: str = "", is_check: bool = False, is_eval: bool = False
+    current: State,
+    target: State,
+    *,
+    left: str = "",
+    is_check: bool = False,
+    is_eval: bool = False,
+    is_answer: bool = False,
 ) -> bool:
     """`left` is the state that a waiting run came from."""
     if current in ENDED:
@@ -92,4 +106,4 @@ def can_move(
     if target in WAITS or target == State.FAILED:
         return current in ACTIVE
     forward = FORWARD_IN_A_CHECK if is_check else FORWARD_IN_AN_EVAL if is_eval else FORWARD
-    return target in forward.get(current, ())
+    return target in (FORWARD_IN_AN_ANSWER if is_answer else forward).get(current, ())

@@ -12,6 +12,7 @@ from runs.budgets.models import Budget
 from runs.core.events import add_event
 from runs.core.models import Event, Run
 from runs.core.states import State
+from runs.core.terms import policy_of
 from runs.core.transitions import move
 from runs.forges import Forge
 from runs.options import current_options
@@ -32,7 +33,7 @@ class RunContext(ExitStack):
         self.lease = lease
         self.run = Run.objects.select_related("repository").get(pk=lease.run_id)
         self.repository = self.run.repository
-        self.policy = self.repository.policy
+        self.policy = policy_of(self.run)
         self.redactor = current_options().redactor
         self.measurers: dict[str, Measurer] = {}
 

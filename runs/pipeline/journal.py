@@ -29,7 +29,7 @@ from runs.statements import Prepared, increase, insert
 from sandbox.workspace import Workspace
 
 # Only these can act on a message. One that comes during a review waits for the coder.
-LISTENERS = (Role.PLANNER, Role.CODER)
+LISTENERS = (Role.PLANNER, Role.CODER, Role.MANAGER)
 
 log = structlog.get_logger()
 

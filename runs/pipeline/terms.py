@@ -2,22 +2,37 @@
 
 from policy import Role
 from runs.agent.extra_tools import ExtraTool
-from runs.core.terms import Terms
+from runs.agent.prompting import prompt_text, render
+from runs.budgets.models import Budget
+from runs.core.models import Run
+from runs.core.terms import Terms, policy_of, role_of
 from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import extensions
+from runs.repos.automation.roles import Roles, RoleSettings, TeamRole
 
 # An explorer gets only the question, and reads only files.
 AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role != Role.EXPLORER)
 
 
 def fix_terms(context: RunContext) -> None:
-    offered = {
-        role.value: tuple(tool.name for tool in tools_on_offer(context, role))
-        for role in AGENTS_WITH_EXTRA_TOOLS
-    }
+    has_role = context.run.kind in (Run.Kind.CHANGE, Run.Kind.ANSWER) and not context.run.is_scripted
+    settings = Roles.of(context.repository).settings_of(role_of(context.run)) if has_role else RoleSettings()
+    terms = Terms(
+        instructions=settings.instructions,
+        withheld_tools=settings.withheld_tools,
+        extra_tools={
+            role.value: tuple(tool.name for tool in tools_on_offer(context, role))
+            for role in AGENTS_WITH_EXTRA_TOOLS
+        },
+    )
     with context.writing() as run:
-        run.terms = Terms(extra_tools=offered).model_dump(mode="json")
-        run.save(update_fields=["terms"])
+        run.terms = terms.model_dump(mode="json")
+        if settings.model and not run.model_is_chosen:
+            run.model, run.model_is_chosen = settings.model, True
+        run.save(update_fields=["terms", "model", "model_is_chosen"])
+        if settings.max_turns:
+            Budget.objects.filter(pk=run.budget_id).update(max_turns=settings.max_turns)
+    context.policy = policy_of(context.run)
 
 
 def tools_on_offer(context: RunContext, role: Role) -> list[ExtraTool]:
@@ -28,3 +43,13 @@ def extra_tools(context: RunContext, role: Role) -> tuple[ExtraTool, ...]:
     """A run never gains one. It loses one that is no longer on offer."""
     fixed = Terms.model_validate(context.run.terms).extra_tools.get(role.value, ())
     return tuple(tool for tool in tools_on_offer(context, role) if tool.name in fixed) if fixed else ()
+
+
+def system_prompt_for(context: RunContext, agent: Role) -> str:
+    role = role_of(context.run)
+    parts = [prompt_text("pull_reviewer" if role == TeamRole.REVIEWER else agent.value)]
+    if role in (TeamRole.TESTER, TeamRole.DEVOPS):
+        parts.append(prompt_text(role.value))
+    if instructions := Terms.model_validate(context.run.terms).instructions:
+        parts.append(render("admins_additions", context.redactor, text=instructions))
+    return "\n\n".join([*parts, prompt_text("ground_rules")])

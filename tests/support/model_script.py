@@ -9,6 +9,7 @@ ROLE_TOOLS = {
     "coder": "finish",
     "reviewer": "submit_review",
     "explorer": "submit_answer",
+    "manager": "submit_issues",
 }
 
 

@@ -13,6 +13,7 @@ from runs.budgets.caps import default_run_cap
 from runs.core import actions, attachments, selectors
 from runs.core.models import Run
 from runs.core.permissions import require_role
+from runs.repos.automation.roles import TeamRole
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -32,6 +33,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
         "earlier_attachments": selectors.listed_attachments(earlier) if earlier else (),
         "kept": kept,
         "limits": attachments,
+        "roles": TeamRole.choices,
         "lost_files": request.FILES.getlist(FIELD),
     }
     if request.method != "POST":
@@ -47,6 +49,7 @@ def new_run(request: HttpRequest) -> HttpResponse:
             plan_approval="plan_approval" in request.POST,
             max_cost_usd=typed_budget(request),
             attachments=uploads_of(request, kept_attachments(earlier, kept)),
+            role=request.POST.get("role", ""),
             actor=actor,
         )
     except REFUSALS as error:
@@ -60,6 +63,7 @@ def as_typed(run: Run) -> dict[str, str]:
     return {
         "repo_id": str(run.repository_id),
         "task": run.task,
+        "role": run.role,
         "base": run.base,
         "model": run.model if run.model_is_chosen and not run.is_scripted else "",
         "max_cost_usd": f"{run.budget.max_cost_usd.normalize():f}",

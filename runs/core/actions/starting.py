@@ -12,6 +12,7 @@ from runs.budgets.models import DEFAULT_COST_USD
 from runs.budgets.prices import SCRIPTED_PROVIDER
 from runs.core.actions.inputs import MAX_TASK, checked_cost, checked_text
 from runs.core.actions.repositories import save_connection
+from runs.core.actions.roles import checked_role
 from runs.core.attachments import Upload, checked_attachments
 from runs.core.errors import ForbiddenError
 from runs.core.events import add_event
@@ -46,6 +47,7 @@ def start_run(
     plan_approval: bool = False,
     max_cost_usd: Decimal | float | None = None,
     attachments: Sequence[Upload] = (),
+    role: str = "",
     actor: Actor,
 ) -> Run:
     repository = get_repository(actor, repository_id)
@@ -53,6 +55,7 @@ def start_run(
     task = checked_text(task, "task", MAX_TASK, required=True, remedy="Shorten it, and attach logs as files.")
     if base := checked_text(base, "base branch", 255):
         check_branch_name(base)
+    chosen = checked_role(checked_text(role, "role", 32), repository, task, base=base)
     return create_run(
         repository,
         task,
@@ -62,6 +65,8 @@ def start_run(
         plan_approval=plan_approval,
         max_cost_usd=checked_cost(max_cost_usd) or default_run_cap(),
         attachments=checked_attachments(attachments),
+        kind=Run.Kind.ANSWER if chosen.only_answers else Run.Kind.CHANGE,
+        role=chosen.stored,
         actor=actor,
     )
 
@@ -124,10 +129,12 @@ def create_run(
     plan_approval: bool = False,
     max_cost_usd: Decimal = DEFAULT_COST_USD,
     attachments: Sequence[Attachment] = (),
+    role: str = "",
     actor: Actor,
 ) -> Run:
     run = Run.objects.create(
         kind=kind,
+        role=role,
         repository=repository,
         owner_id=require_requester(actor),
         budget=new_budget(max_cost_usd),
@@ -135,7 +142,7 @@ def create_run(
         base=base,
         model=model,
         model_is_chosen=model_is_chosen,
-        plan_approval=plan_approval or repository.plan_approval,
+        plan_approval=kind != Run.Kind.ANSWER and (plan_approval or repository.plan_approval),
     )
     add_event(run, Event.Kind.STATE, State.QUEUED.label, state=State.QUEUED.value, reason="")
     attach(run, attachments, actor)
@@ -148,6 +155,7 @@ def create_run(
         repository=repository.name,
         model=model,
         max_cost_usd=float(max_cost_usd),
+        **({"role": role} if role else {}),
         **({"attachments": [fingerprint(attachment) for attachment in attachments]} if attachments else {}),
     )
     wake_worker_for_run(run.pk)

@@ -11,6 +11,7 @@ from runs.core.selectors import pending_question
 from runs.core.states import ENDED, State
 from runs.core.transitions import move
 from runs.core.typed_text import redact_typed
+from runs.repos.automation.roles import TeamRole
 
 MAX_UNREAD = 20
 
@@ -34,6 +35,8 @@ def why_nobody_listens(run: Run) -> str:
         return "A check of the set-up has no agent to read a message."
     if run.state in ENDED or State.PUBLISHING in (run.state, run.left_state):
         return f"The agents of run {run.pk} have finished, so none would read a message. Start a new run."
+    if run.role == TeamRole.REVIEWER:
+        return "The reviewer takes no messages. Ask for another review, and say there what to look at."
     if run.state == State.AWAITING_PUBLISH_APPROVAL:
         return f"Run {run.pk} is awaiting approval, so no agent would read a message. Request changes."
     return ""

@@ -13,6 +13,7 @@ from runs.agent.toolbox import Toolbox
 from runs.core.amendments import code_edits
 from runs.core.evidence import Evidence
 from runs.core.models import Run, Turn
+from runs.core.role_output import RoleOutput
 from runs.core.states import State
 from runs.pipeline.bench import SandboxBench
 from runs.pipeline.briefing import opening_turn, room_for
@@ -23,7 +24,7 @@ from runs.pipeline.people import waiting_messages
 from runs.pipeline.proof.wording import describe_evidence
 from runs.pipeline.revisions import offer_revision
 from runs.pipeline.stages.verifying import send_to_repair
-from runs.pipeline.terms import extra_tools
+from runs.pipeline.terms import extra_tools, system_prompt_for
 from runs.providers import UserTurn
 from runs.repos.models import Repository
 from sandbox.workspace import Workspace
@@ -62,6 +63,8 @@ def code(context: RunContext) -> None:
     summary = work(context, Role.CODER, "coder", opening)["summary"]
     if context.run.tree == context.base_tree:
         reason = "The coder made no change, so there is nothing to approve or publish."
+        if RoleOutput.of(context.run).offered:
+            reason = "Only protected files are to change. A person can apply the patch; nothing is pushed."
         context.advance(State.COMPLETED, reason=reason, summary=summary, feedback=None, revision=None)
     else:
         context.advance(State.VERIFYING, summary=summary, feedback=None)
@@ -77,23 +80,24 @@ def review(context: RunContext) -> None:
         return
     run = context.run
     evidence = Evidence.model_validate(run.evidence)
-
-    def opening(workspace: Workspace) -> str:
-        # The coder's summary is left out on purpose: the reviewer judges the work, not the claims.
-        diff = context.store.diff(context.base_tree, workspace.tree).decode(errors="replace")
-        limit = room_for(context, Role.REVIEWER, DIFF_SHARE_OF_WINDOW, MAX_DIFF_FOR_REVIEW)
-        return render(
-            "review_opening",
-            context.redactor,
-            diff=head_and_tail(context.redactor.redact(diff), limit),
-            evidence=describe_evidence(evidence),
-        )
-
+    opening = partial(review_opening, context, evidence=evidence)
     outcome = work(context, Role.REVIEWER, f"reviewer-{run.stage}", opening)
     if outcome["verdict"] != "approve" and send_to_repair(context, "review_failed", outcome["notes"]):
         return
     if not returned_to_coder_with_message(context):
         offer_revision(context, evidence, review_verdict=outcome["verdict"], review_notes=outcome["notes"])
+
+
+def review_opening(context: RunContext, workspace: Workspace, evidence: Evidence) -> str:
+    # The coder's summary is left out on purpose: the reviewer judges the work, not the claims.
+    diff = context.store.diff(context.base_tree, workspace.tree).decode(errors="replace")
+    limit = room_for(context, Role.REVIEWER, DIFF_SHARE_OF_WINDOW, MAX_DIFF_FOR_REVIEW)
+    return render(
+        "review_opening",
+        context.redactor,
+        diff=head_and_tail(context.redactor.redact(diff), limit),
+        evidence=describe_evidence(evidence),
+    )
 
 
 def returned_to_coder_with_message(context: RunContext) -> bool:
@@ -145,4 +149,5 @@ def work(
     bench = SandboxBench(context)
     toolbox = Toolbox(role, policy, workspace, context.redactor, bench, run.offers_commands, explorer)
     toolbox = replace(toolbox, extra_tools=extra_tools(context, role), conversation=conversation)
-    return Agent(toolbox, journal, run.task, finished_steps=tuple(journal.steps)).run()
+    system = system_prompt_for(context, role)
+    return Agent(toolbox, journal, run.task, finished_steps=tuple(journal.steps), system=system).run()

@@ -73,7 +73,7 @@ def test_an_added_tool_widens_nothing():
 
 @pytest.mark.parametrize("tool", ["peek", "write_file", "run_command"])
 def test_narrowing_is_the_policys_own(tool):
-    policy = Policy(tools=ToolRules((AddedTool("peek"),), only=frozenset({"read_file"})))
+    policy = Policy(tools=ToolRules((AddedTool("peek"),), withheld=frozenset({tool, "finish"})))
 
     assert evaluate(policy, Role.CODER, tool, {"path": "a.py"}).rule == "tool-withheld"
     assert evaluate(policy, Role.CODER, "read_file", {"path": "a.py"}).allowed
