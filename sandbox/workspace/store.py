@@ -74,12 +74,6 @@ class GitStore:
             return commit
         raise UserError(f"{remote.url} has no commit for pull request #{number}. Push to it, and ask again.")
 
-    def merge_base(self, one: str, other: str) -> str:
-        try:
-            return self.git.text("merge-base", checked_id(one), checked_id(other))
-        except GitError:
-            raise UserError(f"{one[:12]} and {other[:12]} share no history. Rebase the branch.") from None
-
     def has_commit(self, id: str) -> bool:
         if not is_object_id(id):
             return False

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from runs.automation.proposals.texts import normalised_title
 from runs.automation.roles.choosing import as_title_of_a_change
 from runs.core.role_output import Part
 from runs.forges.records import Issue
@@ -41,18 +42,23 @@ def filed_body(part: Part) -> str:
 
 def gist(title: str) -> str:
     """The same for titles that differ only in case, punctuation or articles."""
-    words = re.findall(r"\w+\+*", without_links(title).casefold())
+    words = normalised_title(without_links(title)).split()
     return " ".join(word for word in words if word not in FILLERS) or title
 
 
-def parts_of(submitted: Sequence[Mapping[str, Any]], roles: Roles, issues: Sequence[Issue]) -> list[Part]:
-    """A title that comes twice is one part. `issues` are those that could cover one."""
-    by_gist = {gist(issue.title): issue.number for issue in issues if issue.is_open}
+def parts_of(
+    submitted: Sequence[Mapping[str, Any]], roles: Roles, issues: Sequence[Issue], whole: str
+) -> list[Part]:
+    """A title that comes twice is one part. `issues` are open, and `whole` is the title of what is split."""
+    by_gist = {gist(issue.title): issue.number for issue in issues}
     numbers = {issue.number for issue in issues}
     parts: dict[str, Part] = {}
     positions: list[int] = []
     for each in submitted:
         title = filed_title(roles, each["title"])
+        if gist(title) == gist(whole):
+            # Or the whole would stand in for its part, and the other parts would wait for it.
+            title = f"{title[: MAX_TITLE - 10]} (part {len(positions) + 1})"
         named = each.get("existing_issue")
         part = Part(
             title=title,

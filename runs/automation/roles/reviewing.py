@@ -6,6 +6,8 @@ from policy import Access, Role, UserError, printable_path
 from runs.agent.prompting import render
 from runs.agent.suite_text import head_and_tail
 from runs.automation.forge import hosted_forge
+from runs.automation.roles.proposing import propose_review
+from runs.automation.roles.review_text import review_comment
 from runs.automation.triggers.forge_text import as_seen
 from runs.core.evidence import Evidence
 from runs.core.models import Event
@@ -41,6 +43,8 @@ def take_in_pull(context: RunContext, model: str) -> None:
             f"Pull request #{pull.number} was rewritten since the review was asked for. Ask again."
         )
     base = store.merge_base(store.fetch(remote, pull.base), head)
+    if base is None:
+        raise UserError(f"Pull request #{pull.number} shares no history with {pull.base}. Rebase it.")
     context.base = store.snapshot(store.tree_of(base), context.policy)
     changes = store.changes(context.base_tree, store.tree_of(head))
     require_reviewable(changes)
@@ -139,4 +143,5 @@ def review(context: RunContext) -> None:
     reviewed.verdict, reviewed.opinion = evidence.verdict, outcome["verdict"]
     with context.writing() as run:
         run.summary, run.output = outcome["notes"], RoleOutput(review=reviewed).stored()
+        propose_review(run, reviewed.number, review_comment(run, reviewed, evidence))
         move(run, State.COMPLETED, reason=f"Reviewed pull request #{reviewed.number}. Nothing was approved.")

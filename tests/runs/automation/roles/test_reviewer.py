@@ -54,6 +54,11 @@ def test_a_pull_request_is_measured_against_its_merge_base_without_its_secrets(f
     assert client.get(f"/api/v1/runs/{run.pk}/evidence").json()["verdict"] == "proven"
     page = client.get(f"/runs/{run.pk}").text
     assert all(words in page for words in ("Verdict: proven", "test_add.py::test_add", "asks for changes"))
+    proposal = run.proposals.get()
+    measured, _, opinion = proposal.body.partition("## A model's opinion")
+    assert (proposal.status, proposal.number, ann.comments(number)) == ("open", number, [])
+    assert ("**Verdict: proven.**" in measured, "failing" in measured) == (True, False)
+    assert [opinion.count(each) for each in ("```", "@ann", "#1")] == [2, 0, 0]
 
 
 def test_the_head_is_reviewed_as_it_was_when_asked_for(forge_shop):
