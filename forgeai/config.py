@@ -17,7 +17,7 @@ from forgeai.backup_variables import BackupVariables
 from forgeai.budget_variables import BudgetVariables
 from forgeai.configuration.errors import ConfigError as ConfigError
 from forgeai.configuration.secret_files import SUFFIX
-from forgeai.configuration.shape import catalog_of
+from forgeai.configuration.shape import Catalog, catalog_of
 from forgeai.configuration.sources import CONFIG, EXPORTED, WITHOUT_KEYS, Sources
 from forgeai.limit_variables import LimitVariables
 from forgeai.model_variables import ModelVariables
@@ -196,7 +196,7 @@ class Config(BaseModel):
         return self.variables.model or default_model(self.endpoints) or ""
 
 
-CATALOG = catalog_of(Variables, WORKER_ONLY_VARIABLES)
+CATALOG: Catalog = catalog_of(Variables, WORKER_ONLY_VARIABLES)
 
 
 def load_config(environment: Mapping[str, str] = os.environ) -> Config:

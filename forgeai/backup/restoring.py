@@ -79,7 +79,8 @@ def replace_database(file: IO[bytes], header: Header) -> Restored:
 
 
 def load(records: Iterator[Any], restored: Restored) -> None:
-    tables, heading = own_tables(), {}
+    tables = own_tables()
+    heading: dict[str, Any] = {}
 
     def heading_of(record: Any) -> dict[str, Any]:
         nonlocal heading

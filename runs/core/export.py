@@ -105,7 +105,7 @@ def run_record(run: Run) -> Record:
 
 def turn_record(row: Record) -> Record:
     """Without images and a provider's own blocks: no redaction can see into either."""
-    turn = json.loads(row.pop("body"))
+    turn: dict[str, Any] = json.loads(row.pop("body"))
     turn.pop("blocks", None)
     if "images" in turn:
         turn["images"] = [{"media_type": image["media_type"]} for image in turn["images"]]

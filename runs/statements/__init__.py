@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model, QuerySet
 from django.db.transaction import TransactionManagementError
@@ -24,7 +25,7 @@ PLACEHOLDER = -2_000_000_000
 @dataclass(frozen=True)
 class Compiled:
     sql: str
-    parameters: Sequence[object]
+    parameters: Sequence[Any]
     # For each parameter that stands for an argument, that argument's position.
     arguments: dict[int, int]
     converters: dict[int, tuple[list[Callable[..., Any]], Any]]
@@ -113,7 +114,7 @@ def update(row: Model, *names: str) -> None:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(f"UPDATE {table} SET {assignments} WHERE {key} = %s", [*values, row.pk])
         if not cursor.rowcount:
-            raise type(row).DoesNotExist(f"{row} has been deleted.")
+            raise ObjectDoesNotExist(f"{row} has been deleted.")
 
 
 def increase(model: type[Model], row_id: int, name: str, amount: float) -> None:
@@ -131,6 +132,6 @@ def layout(model: type[Model]) -> tuple[str, str, dict[str, Any]]:
     return f'"{meta.db_table}"', f'"{meta.pk.column}"', fields
 
 
-def values_of(row: Model, fields: Sequence[Any], *, adding: bool) -> list[object]:
+def values_of(row: Model, fields: Sequence[Any], *, adding: bool) -> list[Any]:
     connection = connections[DEFAULT_DB_ALIAS]
     return [field.get_db_prep_save(field.pre_save(row, adding), connection) for field in fields]

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import pytest
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import connection, connections
 from django.db.transaction import TransactionManagementError
 from django.forms import model_to_dict
@@ -33,7 +34,7 @@ def test_each_call_reads_its_own_row_as_the_orm_does(runs):
         [(runs[1].pk,)],
         [],
     ]
-    with pytest.raises(Run.DoesNotExist):
+    with pytest.raises(ObjectDoesNotExist):
         lock_run(runs[1].pk + 1)
 
 
