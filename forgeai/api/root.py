@@ -10,6 +10,7 @@ from forgeai.api import (
     budget_routes,
     errors,
     hold_routes,
+    pull_routes,
     repository_routes,
     review_routes,
     revising_routes,
@@ -40,6 +41,7 @@ api.add_router("", trigger_routes.router)
 api.add_router("", run_routes.router)
 api.add_router("", hold_routes.router)
 api.add_router("", revising_routes.router)
+api.add_router("", pull_routes.router)
 api.add_router("", review_routes.router)
 api.add_router("", role_routes.router)
 api.add_router("", budget_routes.router)

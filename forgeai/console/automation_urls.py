@@ -1,12 +1,17 @@
 from django.urls import path
 
-from forgeai.console.views import automation, triggers
+from forgeai.console.views import automation, pulls, triggers
 from runs.repos.automation import SECTIONS
 
 urlpatterns = [
     path("repos/<int:repository_id>/automation", automation.first_section, name="automation"),
     path("repos/<int:repository_id>/hook", triggers.hook, name="hook"),
     path("repos/<int:repository_id>/issues", triggers.issues, name="issues"),
+    path("runs/<int:run_id>/pull", pulls.panel, name="pull"),
+    *(
+        path(f"runs/<int:run_id>/pull/{form}", pulls.submit, {"form": form}, name=f"pull-{form}")
+        for form in pulls.FORMS
+    ),
     *(
         path(
             f"repos/<int:repository_id>/automation/{section.name}",

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from forgeai.console.answer_page import MeasuredPull
 from forgeai.console.filters import tone
+from forgeai.console.pull_panel import PullPanel
 from forgeai.console.review_page import ReviewPage
 from forgeai.console.setup_page import SetupCheck
 from forgeai.console.stage_bar import StageBar
@@ -19,6 +20,7 @@ from runs.budgets.models import Cap
 from runs.core import permissions
 from runs.core.actions.talking import MAX_UNREAD, why_nobody_listens
 from runs.core.models import Attachment, CommandRequest, Message, Question, Revision, Run
+from runs.core.pull_threads import pull_of
 from runs.core.role_output import RoleOutput
 from runs.core.selectors import listed_attachments, pending_command, pending_question, plan_editor
 from runs.core.states import ACTIVE, AWAITING_DECISION, ENDED, State, can_move
@@ -56,6 +58,11 @@ class RunPage:
     def offered_lines(self) -> list[str]:
         """Not while the coder may still change them."""
         return self.output.patch.split("\n")[:-1] if self.revision or self.has_ended else []
+
+    @cached_property
+    def pull(self) -> PullPanel | None:
+        thread = pull_of(self.run)
+        return PullPanel(thread, self.run, self.actor) if thread else None
 
     @cached_property
     def command(self) -> CommandRequest | None:

@@ -1,5 +1,6 @@
 """Joins automation to the worker's stages and jobs."""
 
+from runs.automation.pulls import deeds, jobs
 from runs.automation.roles.stages import add_roles
 from runs.automation.triggers import answers as trigger_answers
 from runs.automation.triggers.briefing import thread_so_far
@@ -8,3 +9,4 @@ from runs.pipeline.extensions import registered
 registered.answers.update(trigger_answers.ANSWERS)
 registered.briefings.append(thread_so_far)
 add_roles(registered)
+registered.answers[deeds.JOB] = jobs.carry_out

@@ -1,5 +1,6 @@
 """The GitHub stand-in's routes for issues, reviews, checks, merges and hooks."""
 
+import re
 import subprocess
 
 from tests.support.forge_git import git, git_environment
@@ -201,6 +202,25 @@ def merge(repository, request, number):
         closed["state"] = "closed"
         announce(repository, request, closed, "closed")
     return 200, {"sha": commit, "merged": True, "message": "Pull Request successfully merged"}, {}
+
+
+def graphql(repositories, request):
+    """Knows one mutation, and like GitHub answers 200 to what it refuses."""
+    asked = re.search(
+        r"markPullRequestReadyForReview\(input: *{pullRequestId: *\$(\w+)}\)", request.body["query"]
+    )
+    node = asked and request.body["variables"][asked[1]]
+    for repository in repositories:
+        for pull in repository.pulls:
+            if pull["node_id"] == node and repository.can_push:
+                pull["draft"] = False
+                announce(repository, request, pull, "ready_for_review")
+                return 200, {"data": {"markPullRequestReadyForReview": {"clientMutationId": None}}}, {}
+    return (
+        200,
+        {"data": None, "errors": [{"message": "Resource not accessible by personal access token"}]},
+        {},
+    )
 
 
 def delete_branch(repository, request, branch):

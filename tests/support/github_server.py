@@ -19,10 +19,11 @@ from tests.support.loopback_server import LoopbackServer
 from tests.support.shared import shared_fixture
 
 API = "/api/v3"
+GRAPHQL = "/api/graphql"
 # Real routes that the description leaves out.
 UNDESCRIBED = re.compile(
     r"/repos/[^/]+/[^/]+/(rules/branches/.+|issues/\d+/events|pulls/\d+/merge|git/refs/heads/.+|collaborators)"
-    r"|/installation/repositories|/meta"
+    r"|/installation/repositories|/meta|/api/graphql"
 )
 
 
@@ -120,7 +121,7 @@ class GitHubServer(LoopbackServer):
     def answer(self, exchange):
         address = urlsplit(exchange.path)
         path = unquote(address.path)
-        is_api = path.startswith(f"{API}/")
+        is_api = path.startswith(f"{API}/") or path == GRAPHQL
         request = Request(
             method=exchange.command,
             path=path,
@@ -203,6 +204,8 @@ class GitHubServer(LoopbackServer):
 
 
 def route(server, request, path):
+    if (request.method, request.path) == ("POST", GRAPHQL):
+        return github_activity.graphql(server.repositories.values(), request)
     if path == "/user":
         return 200, {"login": request.user}, {}
     if path == "/meta":

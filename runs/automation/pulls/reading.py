@@ -25,6 +25,7 @@ def read_pull(thread: Thread, forge: HostedForge) -> Pull | None:
     if pull:
         facts |= {"pull_is_draft": pull.is_draft, "pull_head": pull.head_commit[:64]}
         if pull.state == "open":
+            facts["branch_is_deleted"] = False
             facts["pull_checks"] = [vars(check) for check in kept(forge.pulls.checks(pull.head_commit))]
         elif pull.head_commit != thread.pull_head:
             facts["pull_checks"] = []

@@ -9,6 +9,7 @@ from django.utils import timezone
 from policy import OutageError, UserError
 from runs.automation.events import EventKind, ForgeEvent
 from runs.automation.forge import hosted_forge
+from runs.automation.pulls.follow_ups import follow_up
 from runs.automation.pulls.reading import read_pull
 from runs.core.models import Thread
 from runs.core.pull_threads import own_pulls
@@ -47,7 +48,10 @@ def watch_pulls() -> None:
 def look(thread: Thread) -> datetime | None:
     """Returns when to look again."""
     try:
-        read_pull(thread, hosted_forge(thread.repository))
+        forge = hosted_forge(thread.repository)
+        read_pull(thread, forge)
+        if thread.pull_state == Thread.PullState.OPEN:
+            follow_up(thread, forge)
     except (OutageError, UserError) as error:
         return put_off(thread, error)
     return timezone.now() + pause_for(thread) if thread.pull_state == Thread.PullState.OPEN else None
