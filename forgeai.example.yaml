@@ -30,6 +30,12 @@ models:
 forges:
   github:
     token: ${TEAM_GITHUB_TOKEN:-}
+    # Or, in place of the token:
+    # app_id: 123456
+    # app_key_file: /run/secrets/github_app.pem
+  # remotes:
+  #   - https://oauth2:${GITLAB_TOKEN}@gitlab.com/acme
+  # signing_key_file: /run/secrets/signing_key
   # forgejo:
   #   url: https://git.example.com
   #   token_file: /run/secrets/forgejo_token

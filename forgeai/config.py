@@ -27,6 +27,7 @@ from policy import Redactor, UserError
 from runs.forges import ForgeAccount, accounts_from
 from runs.providers import KEY_VARIABLES, Endpoint, default_model, endpoints_from
 from runs.providers.endpoints import CLOUD_KEY_VARIABLES, CLOUD_VARIABLES, NAMED_SERVER
+from sandbox.workspace.signing import Signer
 
 PREFIX = "FORGEAI_"
 FORGE_VARIABLES = (
@@ -34,6 +35,10 @@ FORGE_VARIABLES = (
     "FORGEAI_GITHUB_URL",
     "FORGEAI_FORGEJO_TOKEN",
     "FORGEAI_FORGEJO_URL",
+    "FORGEAI_GITHUB_APP_ID",
+    "FORGEAI_GITHUB_APP_KEY",
+    "FORGEAI_GIT_REMOTES",
+    "FORGEAI_SIGNING_KEY",
 )
 WORKER_ONLY_FAMILIES = re.compile(
     r"(FORGEAI_(PROVIDER|BEDROCK|VERTEX|AZURE)|AWS|AZURE)_.*|GOOGLE_APPLICATION_CREDENTIALS"
@@ -182,6 +187,7 @@ class Config(BaseModel):
     forge_accounts: tuple[ForgeAccount, ...]
     secrets: tuple[str, ...] = Field(repr=False)
     warnings: tuple[str, ...]
+    signer: InstanceOf[Signer] | None = None
     sources: InstanceOf[Sources] = Field(default_factory=lambda: Sources(CATALOG), repr=False, exclude=True)
 
     @property
@@ -233,6 +239,7 @@ def checked(sources: Sources) -> Config:
         forge_accounts=accounts,
         secrets=registered_secrets(given, variables, accounts),
         warnings=(*unknown_variables(not_referenced), *sources.warnings),
+        signer=Signer(key) if (key := given.get("FORGEAI_SIGNING_KEY")) else None,
         sources=sources,
     )
     if config.production and variables.sandbox_driver == "process":
@@ -265,7 +272,8 @@ def registered_secrets(
     named = [name for name in given if NAMED_SERVER.fullmatch(name) and name.endswith("_KEY")]
     keys = [given.get(name, "") for name in (*CLOUD_KEY_VARIABLES, *named)]
     secrets += [key for key in keys if not re.fullmatch(DUMMY_KEY, key)]
-    secrets += [account.token for account in accounts]
+    secrets += [account.token or account.private_key for account in accounts]
+    secrets += [given.get("FORGEAI_SIGNING_KEY")]
     secrets += [*variables.egress.secrets, *variables.notice_secrets]
     for url in (variables.database_url, variables.redis_url):
         password = urlsplit(url.get_secret_value()).password or ""

@@ -33,6 +33,7 @@ FORGEAI = Options(
     model=config.model,
     endpoints=config.endpoints,
     forge_accounts=config.forge_accounts,
+    signer=config.signer,
     local_repo_roots=variables.local_repo_roots,
     sandbox_driver=variables.sandbox_driver,
     sandbox_image=variables.sandbox_image,

@@ -31,6 +31,8 @@ def _token(kind: str, pattern: str, *, needs_word_start: bool = False, certain: 
 
 _TOKENS = (
     _token("github-token", r"gh[pousr]_[A-Za-z0-9]{30,255}"),
+    # An app's installation token, as ghs_APPID_JWT.
+    _token("github-token", r"ghs_[A-Za-z0-9.]{1,40}_eyJ[\w-]{8,2048}(?:\.[\w-]{1,4096}){0,2}"),
     _token("github-token", r"github_pat_[A-Za-z0-9]{20}\w{10,255}"),
     _token("forgeai-token", r"fgai_[0-9a-f]{64}"),
     _token("gitlab-token", r"glpat-[\w-]{20,255}"),
@@ -46,7 +48,7 @@ _TOKENS = (
     _token("pypi-token", r"pypi-Ag[\w-]{50,2048}"),
     _token("huggingface-token", r"hf_[A-Za-z0-9]{34}(?!\w)", needs_word_start=True),
     # "x-access-token:" in base64, as git sends it to GitHub.
-    _token("basic-credentials", r"eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/]{8,1024}={0,2}", certain=False),
+    _token("basic-credentials", r"eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/]{8,8192}={0,2}", certain=False),
     _token("jwt", r"eyJ(?<![\w-]eyJ)[\w-]{8,2048}\.eyJ[\w-]{8,8192}\.[\w-]{16,2048}", certain=False),
 )
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})(?<!\[[0-9]m)(?<![0-9]{2}m)")

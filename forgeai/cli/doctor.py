@@ -41,6 +41,10 @@ def findings(options: Options) -> Iterator[Finding]:
     yield from other_model_findings(options)
     for account in options.forge_accounts:
         yield attempt(account.kind, partial(try_forge, account))
+    if signer := options.signer:
+        yield Finding(
+            "signing", True, f"The key is {signer.fingerprint}. Its public half: {signer.public_key}"
+        )
     if not options.forge_accounts:
         how = "set FORGEAI_GITHUB_TOKEN, or FORGEAI_FORGEJO_URL and FORGEAI_FORGEJO_TOKEN"
         yield Finding("forge", True, f"None is set up. For pull requests, {how}.")
@@ -130,6 +134,10 @@ def ask_model(spec: str, options: Options) -> str:
 
 
 def try_forge(account: ForgeAccount) -> str:
+    if account.kind == "git":
+        return f"Repositories under {account.url} can be connected. The token is first tried then."
+    if account.app_id:
+        return f"{account.url} knows the app as {check_account(account)}, and it is installed."
     return f"{account.url} knows the token as {check_account(account)}."
 
 

@@ -109,6 +109,7 @@ class Reloader:
             "models": variables.model_options,
             "endpoints": config.endpoints,
             "forge_accounts": config.forge_accounts,
+            "signer": config.signer,
             "run_budget": variables.run_budget,
             "secrets": tuple(dict.fromkeys([*old.secrets, *config.secrets])),
         }

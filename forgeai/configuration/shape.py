@@ -46,9 +46,18 @@ SERVICES = {
     },
     "providers.azure": {"key": "AZURE_OPENAI_API_KEY", "url": "FORGEAI_AZURE_URL"},
     "providers.*": {"key": "FORGEAI_PROVIDER_*_KEY", "url": "FORGEAI_PROVIDER_*_URL"},
-    "forges.github": {"token": "FORGEAI_GITHUB_TOKEN", "url": "FORGEAI_GITHUB_URL"},
+    "forges.github": {
+        "token": "FORGEAI_GITHUB_TOKEN",
+        "url": "FORGEAI_GITHUB_URL",
+        "app_id": "FORGEAI_GITHUB_APP_ID",
+        "app_key": "FORGEAI_GITHUB_APP_KEY",
+    },
     "forges.forgejo": {"token": "FORGEAI_FORGEJO_TOKEN", "url": "FORGEAI_FORGEJO_URL"},
+    "forges": {"signing_key": "FORGEAI_SIGNING_KEY"},
 }
+REMOTES = Setting(
+    "FORGEAI_GIT_REMOTES", "forges.remotes", "list", secret=True, worker_only=True, reloads=True
+)
 # Another name of GEMINI_API_KEY. The file has one key for both.
 GOOGLE_KEY = Setting("GOOGLE_API_KEY", "providers.google.key", secret=True, worker_only=True, reloads=True)
 READ_BY_LIBRARIES = (
@@ -70,14 +79,16 @@ def catalog_of(variables: type[BaseModel], worker_only: Container[str]) -> Catal
         Setting(
             variable,
             f"{section}.{name}",
-            secret=name not in ("url", "region", "project"),
+            secret=name not in ("url", "region", "project", "app_id"),
             worker_only=True,
             reloads=True,
         )
         for section, names in SERVICES.items()
         for name, variable in names.items()
     ]
-    return Catalog([*field_settings(variables, worker_only), GOOGLE_KEY, *services, *READ_BY_LIBRARIES])
+    return Catalog(
+        [*field_settings(variables, worker_only), GOOGLE_KEY, *services, REMOTES, *READ_BY_LIBRARIES]
+    )
 
 
 def field_settings(variables: type[BaseModel], worker_only: Container[str]) -> Iterator[Setting]:

@@ -183,10 +183,15 @@ class Revision(Immutable):
     author_name = models.CharField(max_length=200)
     author_email = models.CharField(max_length=254)
     timestamp = models.BigIntegerField()
+    # Made once, so that a worker with another key or none arrives at the same commit.
+    signature = models.TextField(blank=True, default="", db_default="")
+    # The fingerprint of the key.
+    signed_with = models.CharField(max_length=64, blank=True, default="", db_default="")
 
     source = models.CharField(max_length=1000)
     base = models.CharField(max_length=255)
     branch = models.CharField(max_length=255)
+    branch_pattern = models.CharField(max_length=200, blank=True, default="", db_default="")
     title = models.CharField(max_length=250)
     body = models.TextField()
 

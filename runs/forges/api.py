@@ -56,6 +56,15 @@ class Api(ABC):
     def __init__(self, account: ForgeAccount) -> None:
         self.account = account
 
+    def git_token(self) -> str:
+        return self.account.token
+
+    def own_login(self) -> str:
+        """Empty for an app's bare installation token, which may not ask."""
+        if self.account.is_app_installation:
+            return ""
+        return self.field(self.call("GET", "/user").data, "login", str)
+
     @abstractmethod
     def send(self, method: str, path: str, query: Query, body: object) -> Answer:
         """One attempt: a POST that is repeated blindly can take effect twice."""
@@ -159,8 +168,11 @@ class Api(ABC):
 
     def quote(self, text: str) -> str:
         """Outside text as one short line. The token goes first, so that the cut cannot leave half of it."""
-        short = text.replace(self.account.token, "[token]")[:LONGEST_QUOTE]
+        short = self.without_token(text)[:LONGEST_QUOTE]
         return " ".join("".join(letter if letter.isprintable() else " " for letter in short).split())
+
+    def without_token(self, text: str) -> str:
+        return text.replace(self.account.token, "[token]")
 
 
 def dig(data: Any, *names: str) -> Any:

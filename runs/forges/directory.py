@@ -17,10 +17,8 @@ class Directory(ABC):
 
     @cached_property
     def own_login(self) -> str:
-        """Empty for an app's bare installation token, which may not ask."""
-        if self.api.account.is_app_installation:
-            return ""
-        return self.api.field(self.api.call("GET", "/user").data, "login", str)
+        """An app's is SLUG[bot]. Empty for an app's bare installation token, which may not ask."""
+        return self.api.own_login()
 
     def is_us(self, login: str) -> bool:
         return login.lower() == self.own_login.lower() if self.own_login else login.endswith("[bot]")

@@ -30,5 +30,5 @@ class Forge(Protocol):
         ...
 
     def ensure_draft(self, *, branch: str, base: str, title: str, body: str) -> PullRequest | None:
-        """The branch's pull request, made as a draft if it never had one. None for a local repository."""
+        """The branch's pull request, made as a draft if it never had one. None where there are no such."""
         ...

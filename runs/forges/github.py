@@ -30,9 +30,12 @@ class GitHubApi(Api):
     needed_rights = "write access to the repository's contents, pull requests and issues"
 
     def send(self, method: str, path: str, query: Query, body: object) -> Answer:
+        return self.send_as(Auth.Token(self.account.token), method, path, query, body)
+
+    def send_as(self, auth: Auth.Auth, method: str, path: str, query: Query, body: object) -> Answer:
         # By default PyGithub repeats a POST after a 5xx, and sleeps until a rate limit is over.
         client = Github(
-            auth=Auth.Token(self.account.token),
+            auth=auth,
             base_url=self.account.api_url,
             timeout=TIMEOUT_SECONDS,
             retry=None,

@@ -40,6 +40,11 @@ class Hooks(ABC):
         if status >= 400 and status not in allow:
             # A repository that is hidden from the token answers alike.
             self.api.call("GET", self.repository_path)
+            if self.api.account.app_id:
+                raise UserError(
+                    "The GitHub App may not manage this repository's webhooks. Give it read and write on "
+                    "Webhooks, add the webhook by hand, or switch polling on."
+                )
             raise UserError(
                 f"The token in {self.api.account.token_variable} may not manage this repository's webhooks. "
                 "Make its user an admin of the repository and give it the right to webhooks, add the webhook "

@@ -54,7 +54,7 @@ class HostedForge(ABC):
     def draft_fields(self, title: str) -> dict[str, object]: ...
 
     def remote(self) -> Remote:
-        credentials = b64encode(f"x-access-token:{self.api.account.token}".encode()).decode()
+        credentials = b64encode(f"x-access-token:{self.api.git_token()}".encode()).decode()
         return Remote(f"{self.url}.git", f"Basic {credentials}")
 
     def describe(self) -> RepositoryFacts:

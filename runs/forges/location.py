@@ -17,6 +17,8 @@ from runs.forges.accounts import ForgeAccount, canonical_url
 LONGEST_SOURCE = 2000
 
 NAME = re.compile(r"(?!\.+$)[A-Za-z0-9_.-]{1,100}")
+REMOTE_PATH = re.compile(r"(/(?!\.+(/|$))([A-Za-z0-9_.~-]|%20)+)+")
+LONGEST_REMOTE_PATH = 300
 SSH_ADDRESS = re.compile(r"ssh://(?:[\w.-]+@)?([\w.-]+)(?::\d+)?/([^@]*)|[\w.-]+@([\w.-]+):/?([^@]*)")
 FILE_URL = re.compile(r"file://(?:localhost)?(/.*)", re.IGNORECASE)
 # What follows owner/name in the address of one of a repository's pages.
@@ -28,8 +30,8 @@ PAGES = {
 
 @dataclass(frozen=True)
 class Location:
-    kind: Literal["github", "forgejo", "local"]
-    # The repository's web address, or its real path.
+    kind: Literal["github", "forgejo", "git", "local"]
+    # The repository's web address, a plain remote's address for cloning, or its real path.
     source: str
     # "owner/repo", or the folder's name.
     name: str
@@ -48,14 +50,35 @@ def locate(source: str, accounts: Sequence[ForgeAccount], local_roots: Sequence[
     if "@" in text:
         raise UserError(
             "The address seems to hold a user name or a password. Give it without them: ForgeAI uses the "
-            "token in FORGEAI_GITHUB_TOKEN or FORGEAI_FORGEJO_TOKEN. If it held a secret, replace it."
+            "token in FORGEAI_GITHUB_TOKEN, FORGEAI_FORGEJO_TOKEN or FORGEAI_GIT_REMOTES. If it held a "
+            "secret, replace it."
         )
+    account, url = account_for(text, accounts)
+    if account.kind == "git":
+        return _locate_remote(url)
+    return _locate_on(account, url.removeprefix(account.url))
+
+
+def account_for(text: str, accounts: Sequence[ForgeAccount]) -> tuple[ForgeAccount, str]:
+    """The one account whose credentials may go to this address, and the address in its one spelling."""
     # A sub-path belongs to the forge that is configured for it, not to one at the host's root.
     for account in sorted(accounts, key=lambda each: len(each.url), reverse=True):
         url = canonical_url(text if "://" in text else f"{urlsplit(account.url).scheme}://{text}")
-        if url and f"{url}/".startswith(f"{account.url}/"):
-            return _locate_on(account, url.removeprefix(account.url))
+        is_one_repository = account.kind == "git" and urlsplit(account.url).path
+        if url and (
+            f"{url}/".startswith(f"{account.url}/") or (is_one_repository and url == f"{account.url}.git")
+        ):
+            return account, url
     raise _unknown_host(accounts)
+
+
+def _locate_remote(url: str) -> Location:
+    # GitLab's pages follow "/-/".
+    source = url.partition("/-/")[0]
+    path = urlsplit(source).path
+    if len(path) > LONGEST_REMOTE_PATH or not REMOTE_PATH.fullmatch(path):
+        raise UserError("That is not the address of a repository. Give the one that git clone takes.")
+    return Location("git", source, path.removeprefix("/").removesuffix(".git"))
 
 
 def _is_one_line(text: str) -> bool:
@@ -65,6 +88,9 @@ def _is_one_line(text: str) -> bool:
 def _locate_by_host(host: str, path: str, accounts: Sequence[ForgeAccount]) -> Location:
     """An SSH address shares only its host name with the web address, which is the one that we use."""
     matching = [account for account in accounts if urlsplit(account.url).hostname == host.lower()]
+    origins = {urlsplit(account.url)._replace(path="").geturl() for account in matching}
+    if len(origins) == 1 and all(account.kind == "git" for account in matching):
+        return _locate_remote(account_for(f"{origins.pop()}/{path}", matching)[1])
     if len(matching) > 1:
         raise UserError("Two forges are configured on that host. Give the repository's web address.")
     if not matching:
@@ -90,7 +116,8 @@ def _unknown_host(accounts: Sequence[ForgeAccount]) -> UserError:
     return UserError(
         f"That address is not on a configured forge. {start}. An admin adds GitHub with FORGEAI_GITHUB_TOKEN "
         "(and FORGEAI_GITHUB_URL for Enterprise), and Forgejo or Gitea with FORGEAI_FORGEJO_URL and "
-        "FORGEAI_FORGEJO_TOKEN. For a local repository, give its full path."
+        "FORGEAI_FORGEJO_TOKEN. Any other git server goes into FORGEAI_GIT_REMOTES. For a local repository, "
+        "give its full path."
     )
 
 

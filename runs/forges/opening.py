@@ -7,7 +7,7 @@ from policy.errors import UserError
 from runs.forges.accounts import ForgeAccount
 from runs.forges.api import Api
 from runs.forges.forge import Forge
-from runs.forges.location import Location, locate
+from runs.forges.location import Location, account_for, locate
 
 
 def open_forge(location: Location, accounts: Sequence[ForgeAccount], local_roots: Sequence[Path]) -> Forge:
@@ -19,6 +19,10 @@ def open_forge(location: Location, accounts: Sequence[ForgeAccount], local_roots
         from runs.forges.local import LocalForge
 
         return LocalForge(Path(current.source))
+    if current.kind == "git":
+        from runs.forges.plain_remote import PlainRemote
+
+        return PlainRemote(account_for(current.source, accounts)[0], current.source)
     account = next(
         each
         for each in accounts
@@ -26,8 +30,10 @@ def open_forge(location: Location, accounts: Sequence[ForgeAccount], local_roots
     )
     if account.kind == "github":
         from runs.forges.github import GitHubForge
+        from runs.forges.github_app import InstallationApi
 
-        return GitHubForge(_api_of(account), current.name)
+        api = InstallationApi(account, current.name) if account.app_id else _api_of(account)
+        return GitHubForge(api, current.name)
 
     from runs.forges.forgejo import ForgejoForge
 
@@ -36,6 +42,12 @@ def open_forge(location: Location, accounts: Sequence[ForgeAccount], local_roots
 
 def check_account(account: ForgeAccount) -> str:
     """The login that the token belongs to."""
+    if account.kind == "git":
+        raise UserError("A plain git remote cannot say whose token it is. Connect a repository to try it.")
+    if account.app_id:
+        from runs.forges.github_app import app_of
+
+        return app_of(account).check()
     api = _api_of(account)
     if account.is_app_installation:
         # An app is no user, so it may not ask who it is.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from django.conf import settings
 
@@ -14,6 +14,9 @@ from runs.options.run_budget import RunBudget
 from runs.providers import Endpoint
 from sandbox.egress.settings import EgressSettings
 from sandbox.workspace.limits import StoreLimits
+
+if TYPE_CHECKING:
+    from sandbox.workspace.signing import Signer
 
 __all__ = ["Options", "current_options"]
 
@@ -55,6 +58,8 @@ class Options:
     max_change_files: int = 100
     max_change_mb: int = 4
     webhook_secret: str = field(default="", repr=False)
+    # Only in a worker that has a key for commits.
+    signer: "Signer | None" = None
 
     @property
     def store_limits(self) -> StoreLimits:

@@ -1,6 +1,7 @@
 """The worker's side of jobs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -46,6 +47,10 @@ def answer_job(job_id: int) -> None:
 def inspect_repository(source: str) -> dict[str, Any]:
     options = current_options()
     location = locate(source, options.forge_accounts, options.local_repo_roots)
+    if location.kind == "git" and not location.source.endswith(".git"):
+        # A web address is seldom the one for cloning, and one repository should not be connected twice.
+        with suppress(UserError):
+            return inspect_repository(f"{location.source}.git")
     forge = open_forge(location, options.forge_accounts, options.local_repo_roots)
     if not forge.describe().can_push:
         raise UserError(

@@ -26,6 +26,12 @@ SWAPS = (
     # And these would pass for trailers.
     (re.compile(r"^([ \t]*(?:[\w-]+-by|skip-checks|forgeai-[\w-]+)):", re.IGNORECASE | re.MULTILINE), r"\1,"),
 )
+VERDICT = re.compile(
+    r"(?<![a-z])verdict[\W_]{0,8}(?:is[\W_]{1,4})?(?=proven|passing|failing|unverified)", re.IGNORECASE
+)
+TRAILER = re.compile(r"^([A-Za-z0-9-]+|BREAKING CHANGE)[ \t]*:(?=[ \t]*[^\s:])", re.MULTILINE)
+# Git looks for trailers above such a line, and `git am` ends the message there.
+DIVIDER = re.compile(r"^(?=---|diff -|# -+ >8)", re.MULTILINE)
 INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 WIDTH = 100
 
@@ -50,6 +56,15 @@ def wrapped(text: str, width: int, limit: int) -> str:
     # Wrapping comes first, since it can move a word to the start of a line.
     whole = inert("\n".join(lines)).strip()
     return whole if len(whole) <= limit else f"{whole[:limit]} [cut]"
+
+
+def without_verdict(text: str) -> str:
+    """For inert text that stands in no code block, where nothing says whose words they are."""
+    return VERDICT.sub("claimed to be ", text)
+
+
+def without_trailers(text: str) -> str:
+    return DIVIDER.sub(" ", TRAILER.sub(r"\1,", text))
 
 
 def code_span(text: str, limit: int = 200) -> str:

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 
 from runs.core.evidence import Evidence
 from runs.core.models import Approval, Run
+from runs.forges.marker import marked
 from runs.options import current_options
-from runs.pipeline.inert import code_block, code_span, one_line, wrapped
+from runs.pipeline.inert import code_block, code_span, one_line, without_trailers, without_verdict, wrapped
 from runs.pipeline.proof.comparing import ON_THE_CHANGE, ONLY_IMPORT
 from runs.pipeline.proof.wording import case_lists
+from runs.pipeline.template_filling import fill_template
+from runs.repos.automation.conventions import BRANCH_PATTERN, Conventions
+from runs.repos.automation.name_patterns import filled
 
 BRANCH_PREFIX = "forgeai/"
 # With these, a body stays under GitHub's 65,536 characters.
@@ -19,6 +23,8 @@ MAX_TASK = 4_000
 MAX_EDITED_TITLE = 240
 MAX_FLAG = 1_800
 MAX_LISTED = 10
+# Past this a template is left out, to keep room for the approvals.
+MAX_FILLED_BODY = 50_000
 REMARKS = {
     ONLY_IMPORT: " (on the base it only cannot be imported)",
     ON_THE_CHANGE: " (seen only on the change, which may be the cause)",
@@ -41,23 +47,61 @@ class PeoplesPart:
 
 
 NOBODY = PeoplesPart()
+USUAL = Conventions()
 
 
-def branch_name(run: Run) -> str:
-    ascii_headline = unicodedata.normalize("NFKD", run.headline).encode("ascii", "ignore").decode()
-    slug = "-".join(re.findall("[a-z0-9]+", ascii_headline.lower())[:6])[:40].strip("-")
-    return f"{BRANCH_PREFIX}{run.pk}-{slug or 'change'}-{run.key[:4]}"
+def issue_of(run: Run) -> int | None:
+    return run.thread.issue_number if run.thread else None
 
 
-def title(run: Run, people: PeoplesPart = NOBODY) -> str:
+def slug_of(words: str) -> str:
+    plain = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()
+    return "-".join(re.findall("[a-z0-9]+", plain.lower())[:6])[:40].strip("-")
+
+
+def placeholders(run: Run) -> dict[str, str]:
+    return {
+        "run": str(run.pk),
+        "key": run.key[:4],
+        "issue": str(issue_of(run) or "task"),
+        "role": slug_of(run.role) or "implementer",
+        "slug": slug_of(run.headline) or "change",
+    }
+
+
+def branch_name(run: Run, pattern: str = BRANCH_PATTERN) -> str:
+    return filled(pattern, placeholders(run))
+
+
+def title(run: Run, people: PeoplesPart = NOBODY, conventions: Conventions = USUAL) -> str:
+    """A person's title stands as it is, since what they edited had been through the pattern."""
     if people.title_by and (edited := one_line(people.title, MAX_EDITED_TITLE)):
-        return edited
+        return with_own_issue(run, edited)
+    pattern = conventions.title_pattern
+    if not issue_of(run):
+        kept = (word for word in pattern.split() if "{issue}" not in word or "{title}" in word)
+        pattern = " ".join(kept)
+    words = without_verdict(plain_title(run))
+    # The model may have followed the convention by itself.
+    words = words.removeprefix(pattern.partition("{title}")[0]) or words
+    whole = one_line(filled(pattern, placeholders(run) | {"title": words}), MAX_EDITED_TITLE)
+    return with_own_issue(run, whole) if "#{issue}" in pattern else whole
+
+
+def with_own_issue(run: Run, line: str) -> str:
+    """In an inert line, lets the run's own issue be a reference again."""
+    issue = issue_of(run)
+    own = rf"(?<![^\s(\[])\N{{FULLWIDTH NUMBER SIGN}}{issue}(?!\w)"
+    return re.sub(own, f"#{issue}", line) if issue else line
+
+
+def plain_title(run: Run) -> str:
     first_line = run.summary.partition("\n")[0].lstrip("# ")
     return one_line(first_line, 100) or one_line(run.headline, 100) or "Change by ForgeAI"
 
 
-def commit_message(run: Run, people: PeoplesPart = NOBODY) -> str:
-    subject, summary = title(run, people), people.text if people.text_by else run.summary
+def commit_message(run: Run, people: PeoplesPart = NOBODY, conventions: Conventions = USUAL) -> str:
+    subject, summary = title(run, people, conventions), people.text if people.text_by else run.summary
     first_line, _, rest = summary.partition("\n")
     is_title = one_line(first_line, MAX_EDITED_TITLE) == subject if people.text_by else len(first_line) <= 100
     trailers = [
@@ -65,7 +109,9 @@ def commit_message(run: Run, people: PeoplesPart = NOBODY) -> str:
         *(f"Edited-by: {one_line(name, 200)}" for name in people.code_by),
         *(f"Reworded-by: {one_line(name, 200)}" for name in people.words_by),
     ]
-    details = wrapped(rest if is_title else summary, 72, MAX_SUMMARY)
+    if conventions.sign_off:
+        trailers.append(f"Signed-off-by: {conventions.author_name} <{conventions.author_email}>")
+    details = without_trailers(without_verdict(wrapped(rest if is_title else summary, 72, MAX_SUMMARY)))
     return "\n\n".join(part for part in (subject, details, "\n".join(trailers)) if part) + "\n"
 
 
@@ -88,16 +134,25 @@ def summary_sections(run: Run, people: PeoplesPart) -> list[str]:
     return sections
 
 
-def body(run: Run, evidence: Evidence, commit: str, people: PeoplesPart = NOBODY) -> str:
+def body(run: Run, evidence: Evidence, commit: str, people: PeoplesPart = NOBODY, template: str = "") -> str:
     public_url = current_options().public_url
     name = f"[ForgeAI run {run.pk}]({public_url}/runs/{run.pk})" if public_url else f"ForgeAI run {run.pk}"
+    verdict = f"**Verdict: {evidence.verdict}.** {evidence.explanation}"
+    answers = {
+        "summary": "\n\n".join(summary_sections(run, people)),
+        "issue": f"Closes #{issue}" if (issue := issue_of(run)) and not run.continued_branch else "",
+        "evidence": "\n\n".join([verdict, *evidence_sections(evidence)]),
+    }
+    blocks, left = fill_template(template, answers)
+    if sum(map(len, [*blocks, *left.values()])) > MAX_FILLED_BODY:
+        blocks, left = [], answers
+    # The first line is always ours, so that no template gets a word in before the verdict.
+    lead = f"ForgeAI's verdict is **{evidence.verdict}**. Headings, quotations and boxes are the template's."
     sections = [
-        "## Summary",
-        *summary_sections(run, people),
-        f"## Evidence\n\n**Verdict: {evidence.verdict}.** {evidence.explanation}",
-        *evidence_sections(evidence),
+        *([lead, *blocks] if blocks else []),
+        *(f"## {topic.title()}\n\n{answer}" for topic, answer in left.items() if answer),
         "## Task",
-        code_block(run.task, MAX_TASK),
+        marked(code_block(run.task, MAX_TASK)).rstrip(),
         f"---\n\n{name}, commit {commit}.",
         f"Requested by {code_span(run.owner.username)}.",
     ]

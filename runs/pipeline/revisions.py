@@ -12,17 +12,20 @@ from runs.core.evidence import Evidence
 from runs.core.models import Revision, Run
 from runs.core.states import State
 from runs.core.transitions import move
+from runs.options import current_options
 from runs.pipeline import pull_request_text as text
+from runs.pipeline.branches import branch_for, current_conventions
 from runs.pipeline.context import RunContext
+from runs.pipeline.model_calls import NeedsAttentionError
 from runs.pipeline.revision_files import store_files
+from runs.pipeline.template_files import read_template
+from runs.repos.automation.conventions import AUTHOR_EMAIL as AUTHOR_EMAIL
+from runs.repos.automation.conventions import AUTHOR_NAME as AUTHOR_NAME
 from sandbox.workspace import GitStore
-
-AUTHOR_NAME = "ForgeAI"
-AUTHOR_EMAIL = "noreply@forgeai.invalid"
 
 
 def make_commit(store: GitStore, tree: str, revision: Revision) -> str:
-    return store.commit(
+    commit = store.commit(
         tree,
         revision.parent,
         revision.message,
@@ -30,6 +33,18 @@ def make_commit(store: GitStore, tree: str, revision: Revision) -> str:
         email=revision.author_email,
         timestamp=revision.timestamp,
     )
+    return store.with_signature(commit, revision.signature) if revision.signature else commit
+
+
+def sign(store: GitStore, revision: Revision) -> None:
+    signer = current_options().signer
+    if signer is None:
+        raise NeedsAttentionError(
+            "This repository signs its commits, but the worker has no key. Set FORGEAI_SIGNING_KEY_FILE on "
+            "every worker, or switch signing off under Conventions. Then resume the run."
+        )
+    revision.signature = signer.sign(store.read_commit(make_commit(store, revision.tree, revision)))
+    revision.signed_with = signer.fingerprint
 
 
 def offer_revision(
@@ -59,20 +74,23 @@ def draft_revision(context: RunContext, tree: str, evidence: Evidence, people: t
         raise RuntimeError("The evidence is of another tree than the one on offer.")
     previous = run.revisions.only("number", "timestamp").order_by("number").last()
     diff = context.store.diff(context.base_tree, tree).decode(errors="surrogateescape")
+    conventions = current_conventions(context)
+    branch, branch_pattern = branch_for(context, conventions)
     revision = Revision(
         run=run,
         number=previous.number + 1 if previous else 1,
         parent=run.base_commit,
         tree=tree,
-        message=text.commit_message(run, people),
-        author_name=AUTHOR_NAME,
-        author_email=AUTHOR_EMAIL,
+        message=text.commit_message(run, people, conventions),
+        author_name=conventions.author_name,
+        author_email=conventions.author_email,
         # Always later than the last, so that one commit id never stands for two revisions.
         timestamp=max(int(time.time()), previous.timestamp + 1 if previous else 0),
         source=context.repository.source,
         base=run.base,
-        branch=run.continued_branch or text.branch_name(run),
-        title=text.title(run, people),
+        branch=branch,
+        branch_pattern=branch_pattern,
+        title=text.title(run, people, conventions),
         title_by=people.title_by,
         text_by=people.text_by,
         edited_text=people.text,
@@ -83,8 +101,12 @@ def draft_revision(context: RunContext, tree: str, evidence: Evidence, people: t
         flags=[flag.model_dump(mode="json") for flag in evidence.flags],
         tests_waived=evidence.tests_waived,
     )
+    if conventions.sign:
+        sign(context.store, revision)
     revision.commit = make_commit(context.store, tree, revision)
-    revision.body = text.body(run, evidence, revision.commit, people)
+    # A follow-up's text becomes a comment.
+    template = "" if run.continued_branch else read_template(context)
+    revision.body = text.body(run, evidence, revision.commit, people, template)
     return revision
 
 

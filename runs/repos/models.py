@@ -9,6 +9,7 @@ class Repository(models.Model):
     class Kind(models.TextChoices):
         GITHUB = "github", "GitHub"
         FORGEJO = "forgejo", "Forgejo or Gitea"
+        GIT = "git", "Git remote"
         LOCAL = "local", "Local"
         SAMPLE = "sample", "Sample"
 

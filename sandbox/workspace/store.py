@@ -145,6 +145,16 @@ class GitStore:
         except GitError as error:
             raise WorkspaceError(f"git refused the commit's author, tree or parent: {error.stderr}") from None
 
+    def read_commit(self, commit: str) -> bytes:
+        """The bytes that a signature covers."""
+        return self._read(commit, "cat-file", "commit", commit)
+
+    def with_signature(self, commit: str, signature: str) -> str:
+        """The id of the same commit, carrying this signature."""
+        headers, _, message = self.read_commit(commit).partition(b"\n\n")
+        signed = b"%s\ngpgsig %s\n\n%s" % (headers, signature.replace("\n", "\n ").encode(), message)
+        return self.git.text("hash-object", "-t", "commit", "-w", "--stdin", stdin=signed)
+
     def push(self, remote: Remote, commit: str, branch: str) -> None:
         """Create the branch at the commit, or find it already there. No branch is ever moved."""
         if not self.has_commit(checked_id(commit)):

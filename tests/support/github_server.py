@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from tests.support import github_activity, github_routes, openapi
 from tests.support.forge_git import git, git_environment, list_refs, push_commit
 from tests.support.forge_people import Person
+from tests.support.github_app import GitHubApp
 from tests.support.github_hooks import Courier
 from tests.support.github_routes import OWNER, Repository, error
 from tests.support.loopback_server import LoopbackServer
@@ -56,6 +57,7 @@ class GitHubServer(LoopbackServer):
         self._lock = threading.Lock()
         self._people = {}
         self.courier = Courier()
+        self.app = None
 
     def __exit__(self, *error):
         self.courier.close()
@@ -71,6 +73,10 @@ class GitHubServer(LoopbackServer):
         self.repository(repository).permissions[login] = access
         return Person(self, _full(repository), login, token)
 
+    def install_app(self, *repositories):
+        self.app = GitHubApp({_full(name) for name in repositories})
+        return self.app
+
     def make_bot_admin(self, repository):
         self.repository(repository).permissions[self.login] = "admin"
 
@@ -80,7 +86,12 @@ class GitHubServer(LoopbackServer):
             basic = b64encode(f"x-access-token:{token}".encode()).decode()
             if authorization in (f"token {token}", f"Bearer {token}", f"Basic {basic}"):
                 return login
-        return None
+        return self.app.login if self.app and self.app.scope_of(authorization) else None
+
+    def is_hidden(self, repository, request):
+        """An app's token opens only the repositories that it was made for."""
+        scope = self.app and self.app.scope_of(request.headers.get("authorization"))
+        return bool(scope) and repository.name not in scope
 
     def environment(self):
         return {"FORGEAI_GITHUB_URL": self.url, "FORGEAI_GITHUB_TOKEN": self.token}
@@ -144,6 +155,8 @@ class GitHubServer(LoopbackServer):
 
     def _serve_api(self, request, path):
         operation = openapi.find_operation(self._description, request.method, path)
+        if self.app and (answer := self.app.answer(request, path)):
+            return answer
         if request.user in self._people:
             # Only the product's requests are judged.
             return route(self, request, path)
@@ -176,7 +189,7 @@ class GitHubServer(LoopbackServer):
             r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)", request.path
         )
         repository = self.repositories.get(match[1]) if match else None
-        if repository is None:
+        if repository is None or self.is_hidden(repository, request):
             return exchange.send(404, "Repository not found.")
         if "git-receive-pack" in (match[2], request.query.get("service")) and not repository.can_push:
             return exchange.send(403, "Write access to repository not granted.")
@@ -214,6 +227,8 @@ def route(server, request, path):
         return 200, {"total_count": 0, "repositories": []}, {}
     match = re.fullmatch(r"/repos/([^/]+/[^/]+)(.*)", path)
     repository = server.repositories.get(match[1].lower()) if match else None
+    if repository and server.is_hidden(repository, request):
+        return error(404, "Not Found")
     # GitHub hides hooks from all but a repository's admins.
     if not repository or (
         match[2].startswith("/hooks") and repository.permissions.get(request.user) != "admin"

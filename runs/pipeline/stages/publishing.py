@@ -13,8 +13,9 @@ from runs.core.transitions import move
 from runs.forges import PullRequest
 from runs.forges.records import Pull
 from runs.pipeline import continuing
+from runs.pipeline.branches import check_own_branch
 from runs.pipeline.context import RunContext
-from runs.pipeline.pull_request_text import BRANCH_PREFIX, with_approvals
+from runs.pipeline.pull_request_text import with_approvals
 from runs.pipeline.revisions import make_commit
 from runs.pipeline.stages.verifying import final_denials
 from runs.repos.models import Repository
@@ -95,8 +96,14 @@ def announce(context: RunContext, revision: Revision, body: str) -> tuple[PullRe
     draft = context.forge.ensure_draft(
         branch=revision.branch, base=revision.base, title=revision.title, body=body
     )
-    local = f"The branch {revision.branch} is in the repository. A local repository has no pull requests."
-    return draft, "The draft pull request is open." if draft else local
+    if draft:
+        return draft, "The draft pull request is open."
+    if context.repository.kind == Repository.Kind.GIT:
+        return None, f"The branch {revision.branch} is pushed. No pull request was opened: open one there."
+    return (
+        None,
+        f"The branch {revision.branch} is in the repository. A local repository has no pull requests.",
+    )
 
 
 def record_push(context: RunContext, revision: Revision) -> None:
@@ -122,12 +129,11 @@ def returned_for_approval(context: RunContext) -> bool:
 def check_destination(context: RunContext, revision: Revision) -> None:
     if revision.source != context.repository.source:
         raise UserError("The repository's address has changed since the approval. Start a new run.")
-    if revision.branch == revision.base or not revision.branch.startswith(BRANCH_PREFIX):
-        raise RuntimeError(f"{revision.branch} is not a branch of our own.")
+    check_own_branch(context, revision)
     if context.forge.is_protected(revision.branch):
         raise UserError(
             f"The forge protects {revision.branch}, and ForgeAI never pushes to a protected branch. "
-            f"Leave {BRANCH_PREFIX}* out of the protection rule."
+            "Leave ForgeAI's branches out of the protection rule."
         )
     if context.run.continued_branch:
         continuing.check_branch(context, revision)

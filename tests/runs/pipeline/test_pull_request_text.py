@@ -70,7 +70,7 @@ def test_p6_outside_text_is_inert_in_the_title_body_and_commit_message(run):
 
     for written in (body, text.title(run), text.commit_message(run)):
         assert "Fix it" in written
-        assert ACTIVE.findall(written) == []
+        assert ACTIVE.findall(written.replace("<!-- forgeai -->", "", 1)) == []
     assert MarkdownIt().render(body).count("<h2>Evidence") == 1
 
 
