@@ -45,5 +45,6 @@ class ForgeEvent(BaseModel):
     branch: str = ""
     is_push: bool = False
     commit_message: str = ""
-    # Only from a poll, which sees texts late: they may have been edited since the event.
+    # Only from a poll, which sees texts late: the title or body may have been edited since the event.
     may_be_edited: bool = False
+    comment_is_edited: bool = False

@@ -58,7 +58,7 @@ def events_of(forge: HostedForge, listed: Issue, since: datetime) -> Iterator[tu
 
     def event(kind: EventKind, at: datetime, sender: str = "", **facts: Any) -> ForgeEvent:
         subject = {name: getattr(issue, name) for name in ("number", "is_pull", "title", "body", "labels")}
-        facts["may_be_edited"] = facts.get("may_be_edited") or sender not in has_seen_it
+        facts["may_be_edited"] = sender not in has_seen_it
         return ForgeEvent(kind=kind, at=at, sender=sender, **subject, **facts)
 
     found = {}
@@ -71,7 +71,7 @@ def events_of(forge: HostedForge, listed: Issue, since: datetime) -> Iterator[tu
         found[f"label:{put.id}"] = event(EventKind.LABELLED, put.at, put.by, **facts)
     for said in comments:
         facts = {"comment": said.body, "comment_id": said.id}
-        facts["may_be_edited"] = said.updated_at > said.created_at
+        facts["comment_is_edited"] = said.updated_at > said.created_at
         found[f"comment:{said.id}"] = event(EventKind.COMMENTED, said.created_at, said.author, **facts)
     yield from sorted(found.items(), key=lambda pair: pair[1].at or since)
     stamp = f"{issue.updated_at.timestamp():.0f}:{'open' if issue.is_open else 'closed'}"

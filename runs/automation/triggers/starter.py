@@ -11,7 +11,9 @@ from runs.automation.threads import find_thread
 from runs.automation.triggers.forge_text import mentions
 from runs.automation.triggers.guards import IgnoredError
 from runs.automation.triggers.request import WorkRequest
+from runs.automation.triggers.starting import has_text_of
 from runs.automation.triggers.turns import explain_refusal, require_wanted, take_up
+from runs.core.models import Thread
 from runs.forges.hosted import HostedForge
 from runs.repos.automation.triggers import Triggers
 from runs.repos.models import Repository
@@ -48,12 +50,18 @@ def start_from_event(repository: Repository, event: ForgeEvent) -> str | None:
     )
     require_wanted(repository, forge, request)
     try:
-        if event.may_be_edited:
+        if event.comment_is_edited or (event.may_be_edited and not was_accepted(thread, request)):
             raise UserError(EDITED)
         return take_up(repository, identity, request, comment_id=event.comment_id)
     except UserError as refusal:
         explain_refusal(forge, event.number, identity, refusal)
         raise
+
+
+def was_accepted(thread: Thread | None, request: WorkRequest) -> bool:
+    """An earlier run had this very text, so a later change to the issue, such as our status, is harmless."""
+    earlier = thread.runs.all() if thread and not request.is_pull else ()
+    return any(has_text_of(run, request) for run in earlier)
 
 
 def confirmed_comment(forge: HostedForge, event: ForgeEvent) -> tuple[str, datetime]:

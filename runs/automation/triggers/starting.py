@@ -1,5 +1,7 @@
 """The one way in for a run on an issue or on a person's pull request."""
 
+from dataclasses import replace
+
 from django.db import transaction
 
 from runs.audit import log as audit
@@ -43,3 +45,9 @@ def task_of(request: WorkRequest) -> str:
     if comment := as_seen(request.comment):
         parts.append(f"{request.requested_by} asked, in a comment on {request.subject}:\n{comment}")
     return "\n\n".join(filter(None, parts))
+
+
+def has_text_of(run: Run, request: WorkRequest) -> bool:
+    """Whether the run was given the same title and body, with or without a comment."""
+    text = task_of(replace(request, comment=""))
+    return run.task == text or run.task.startswith(f"{text}\n\n{run.requested_by} asked, in a comment")

@@ -19,7 +19,7 @@ from runs.automation.triggers.forge_text import as_seen
 from runs.automation.triggers.guards import IgnoredError, is_bot
 from runs.automation.triggers.owners import actor_for
 from runs.automation.triggers.request import WorkRequest
-from runs.automation.triggers.starting import start_work, task_of
+from runs.automation.triggers.starting import has_text_of, start_work
 from runs.core.actions.talking import send_message
 from runs.core.errors import ConflictError
 from runs.core.events import add_event
@@ -74,7 +74,7 @@ def take_up(repository: Repository, identity: str, request: WorkRequest, *, comm
     trigger.run = ahead
     assignment = assignment_for(repository, request)
     is_same_work = ahead.state not in ENDED and (ahead.role, ahead.kind) == (assignment.role, assignment.kind)
-    if is_same_work and not request.comment and f"{ahead.task}\n\n".startswith(f"{task_of(request)}\n\n"):
+    if is_same_work and not request.comment and has_text_of(ahead, request):
         trigger.save()
         return f"Run {ahead.pk} is at work on this very text."
     if is_same_work and request.comment:

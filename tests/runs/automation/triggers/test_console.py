@@ -5,6 +5,7 @@ import pytest
 from runs.audit.models import AuditEntry
 from runs.automation.triggers import answers
 from runs.core.models import Run
+from runs.repos.automation.triggers import Triggers
 from tests.runs.automation.triggers.conftest import SECRET, on_github
 
 
@@ -54,6 +55,9 @@ def test_the_pages_tell_what_came_of_a_delivery_and_who_asked(admin, wire, hoste
     assert f"Started run {run.pk}." in page
     assert "The label forgeai was not put on." in page
     assert admin.get("/api/v1/repos/1/deliveries").json()["items"][0]["sender"] == "ann"
+    assert "have no owner" not in page
+    wire.shop.set(Triggers, owner="amdin")
+    assert "have no owner" in admin.get("/repos/1/automation/triggers").text
     page = admin.get(f"/runs/{run.pk}").text
     assert "<strong>ann</strong>" in page
     assert f'href="{hosted.url}/issues/1"' in page

@@ -4,6 +4,8 @@ from django.utils import timezone
 
 from runs.automation.models import Delivery, Listener
 from runs.automation.triggers import polling
+from runs.automation.triggers.request import WorkRequest
+from runs.automation.triggers.starting import start_work
 from runs.core.models import Run
 from runs.repos.automation.triggers import Triggers
 from tests.runs.automation.triggers.conftest import on_github
@@ -53,6 +55,13 @@ def test_polling_skips_history_and_fails_closed_on_a_later_edit(unhooked, hosted
     assert not Run.objects.exists()
     assert sorted(each.number for each in Delivery.objects.filter(status="failed")) == [edited, reworded]
     assert "may have been edited" in ann.comments(edited)[0]["body"]
+
+    # Once a run has had the text, other changes to the issue do not stand in the way.
+    start_work(unhooked.shop.repository, WorkRequest(old, "Old"), actor=unhooked.shop.actor)
+    ann.comment(old, "@forgeai more")
+    facts.subjects[old]["updated_at"] = stamp(seconds=5)
+    poll(unhooked)
+    assert Run.objects.get().messages.count() == 1
 
 
 @on_github
