@@ -76,7 +76,7 @@ class Courier:
 
 
 def payload(repository, event, sender, facts):
-    name = "issues.labeled" if "label" in facts else EXAMPLES.get(event)
+    name = "issues.labeled" if event == "issues" and "label" in facts else EXAMPLES.get(event)
     example = json.loads(shared_fixture(f"github/webhooks/{name}.json").read_text()) if name else {}
     about = {
         "id": repository.id,

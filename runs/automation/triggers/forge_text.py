@@ -1,16 +1,20 @@
 """What a reader sees of a forge's Markdown, and which of it is the writer's own word."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token
 
 from runs.core.hidden_text import hidden_in
 
-MARKDOWN = MarkdownIt("commonmark")
+# Links play no part here, and a text of brackets would take seconds with them.
+MARKDOWN = MarkdownIt("commonmark").disable(["link", "image"])
+LABEL = re.compile(r"\[([^\[\]]+)\]")
 # Spaces of other widths, and what joins the letters of some scripts.
 HARMLESS = "\u00a0\u2009\u202f\u3000\u200c\u200d"
 QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre)\b", re.IGNORECASE)
@@ -24,13 +28,16 @@ def as_seen(text: str) -> str:
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     hidden = [(starts[first], starts[end]) for first, end in unused_definitions(tokens, notes)]
-    for token in tokens:
-        if token.map and holds_comment(token):
-            at, end = starts[token.map[0]], starts[token.map[1]]
-            while (at := text.find("<!--", at, end)) >= 0:
-                closed = text.find("-->", at + 2)
-                hidden.append((at, closed + 3 if closed >= 0 else len(text)))
-                at = hidden[-1][1]
+    # Only these lines are spared, so that what is nested too deeply for the parser hides nothing.
+    literal = {line for token in tokens if token.map and is_literal(token) for line in range(*token.map)}
+    at = 0
+    while (at := text.find("<!--", at)) >= 0:
+        if bisect_right(starts, at) - 1 in literal:
+            at += 1
+        else:
+            closed = text.find("-->", at + 2)
+            hidden.append((at, closed + 3 if closed >= 0 else len(text)))
+            at = hidden[-1][1]
     kept, at = [], 0
     for first, end in sorted(hidden):
         kept.append(text[at:first])
@@ -39,16 +46,18 @@ def as_seen(text: str) -> str:
     return seen.translate({ord(each): None for each in hidden_in(seen) if each not in HARMLESS}).strip()
 
 
-def holds_comment(token: Token) -> bool:
-    parts = (token, *(token.children or ()))
-    return any(part.type in ("html_block", "html_inline") and "<!--" in part.content for part in parts)
+def is_literal(token: Token) -> bool:
+    """Whether a reader sees any `<!--` in it as it stands."""
+    if token.type != "inline":
+        return token.type in ("fence", "code_block")
+    return not any(part.type == "html_inline" and "<!--" in part.content for part in token.children or ())
 
 
 def unused_definitions(tokens: list[Token], notes: dict[str, Any]) -> list[list[int]]:
     """`[//]: # (words)` is the other way to hide words."""
-    parts = (part for token in tokens for part in token.children or ())
-    used = {part.attrGet("href") or part.attrGet("src") for part in parts}
-    unused = (each for each in notes.get("references", {}).values() if each["href"] not in used)
+    labels = (label for token in tokens if token.type == "inline" for label in LABEL.findall(token.content))
+    used = set(map(normalizeReference, labels))
+    unused = (each for label, each in notes.get("references", {}).items() if label not in used)
     return [each["map"] for each in (*unused, *notes.get("duplicate_refs", ()))]
 
 

@@ -16,6 +16,8 @@ class WorkRequest:
     comment: str = ""
     # A login on the forge. Empty where the console or ForgeAI itself asked.
     requested_by: str = ""
+    # Of a pull request. Empty leaves it to the worker.
+    head_commit: str = ""
 
     @property
     def subject(self) -> str:

@@ -1,5 +1,6 @@
 """Decides whether a label or a comment asks for a run. Who did it is the forge's word, not the payload's."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.utils import timezone
@@ -8,6 +9,7 @@ from policy import OutageError, UserError
 from runs.automation.events import EventKind, ForgeEvent
 from runs.automation.forge import hosted_forge
 from runs.automation.threads import find_thread
+from runs.automation.triggers.assignment import starts_a_run
 from runs.automation.triggers.forge_text import mentions
 from runs.automation.triggers.guards import IgnoredError
 from runs.automation.triggers.request import WorkRequest
@@ -15,7 +17,6 @@ from runs.automation.triggers.starting import has_text_of
 from runs.automation.triggers.turns import explain_refusal, require_wanted, take_up
 from runs.core.models import Thread
 from runs.forges.hosted import HostedForge
-from runs.repos.automation.triggers import Triggers
 from runs.repos.models import Repository
 
 # Shorter than deliveries are kept, so that one which was ignored cannot be replayed once it is forgotten.
@@ -40,7 +41,7 @@ def start_from_event(repository: Repository, event: ForgeEvent) -> str | None:
     if event.kind == EventKind.COMMENTED:
         identity, at = confirmed_comment(forge, event)
     else:
-        identity, at = confirmed_labelling(forge, event, Triggers.of(repository).label)
+        identity, at = confirmed_labelling(repository, forge, event)
     if known := repository.triggers.filter(identity=identity).first():
         raise IgnoredError(f"This was taken up before: see run {known.run_id}.")
     if at < timezone.now() - OLDEST:
@@ -49,6 +50,9 @@ def start_from_event(repository: Repository, event: ForgeEvent) -> str | None:
         event.number, event.title, event.body, event.labels, event.is_pull, event.comment, event.sender
     )
     require_wanted(repository, forge, request)
+    if event.is_pull:
+        pull = None if event.commit else forge.pulls.find(event.number)
+        request = replace(request, head_commit=pull.head_commit if pull else event.commit)
     try:
         if event.comment_is_edited or (event.may_be_edited and not was_accepted(thread, request)):
             raise UserError(EDITED)
@@ -74,20 +78,23 @@ def confirmed_comment(forge: HostedForge, event: ForgeEvent) -> tuple[str, datet
     raise IgnoredError(f"The forge has no such comment by {event.sender}, or it no longer asks for a run.")
 
 
-def confirmed_labelling(forge: HostedForge, event: ForgeEvent, label: str) -> tuple[str, datetime]:
+def confirmed_labelling(
+    repository: Repository, forge: HostedForge, event: ForgeEvent
+) -> tuple[str, datetime]:
     put_on = (event.label,) if event.label else event.labels
-    if not label or label.lower() not in map(str.lower, put_on):
-        raise IgnoredError(f"The label {label} was not put on." if label else "No label starts runs.")
+    labels = {label.lower() for label in put_on if starts_a_run(repository, label)}
+    if not labels:
+        raise IgnoredError("No label that starts a run was put on.")
     at = event.at or timezone.now()
     found = [
         each
         for each in forge.issues.labellings(event.number)
-        if (each.label.lower(), each.by) == (label.lower(), event.sender) and at - each.at <= SLACK
+        if each.label.lower() in labels and each.by == event.sender and at - each.at <= SLACK
         if event.labelling_id in (0, each.id)
     ]
     if not found and event.label and abs(timezone.now() - at) < LAG:
         raise OutageError("The forge does not list this label yet.")
     if not found:
-        raise IgnoredError(f"The forge does not say that {event.sender} put the label {label} on just then.")
+        raise IgnoredError(f"The forge does not say that {event.sender} put the label on just then.")
     nearest = min(found, key=lambda each: (abs(each.at - at), -each.id))
     return f"label:{nearest.id}", nearest.at

@@ -11,6 +11,7 @@ from runs.automation.triggers.assignment import assignment_for
 from runs.automation.triggers.forge_text import as_seen
 from runs.automation.triggers.request import WorkRequest
 from runs.core.models import Run
+from runs.core.role_output import RoleOutput, pin_review
 from runs.repos.models import Repository
 
 
@@ -29,6 +30,8 @@ def start_work(repository: Repository, request: WorkRequest, *, actor: Actor) ->
         requested_by=request.requested_by,
         actor=actor,
     )
+    if request.head_commit:
+        pin_review(run, request.number, request.head_commit)
     audit.record(
         "run.triggered",
         actor=actor,
@@ -48,6 +51,8 @@ def task_of(request: WorkRequest) -> str:
 
 
 def has_text_of(run: Run, request: WorkRequest) -> bool:
-    """Whether the run was given the same title and body, with or without a comment."""
+    """Whether the run was given the same title, body and commit, with or without a comment."""
+    if request.is_pull and getattr(RoleOutput.of(run).review, "head_commit", None) != request.head_commit:
+        return False
     text = task_of(replace(request, comment=""))
     return run.task == text or run.task.startswith(f"{text}\n\n{run.requested_by} asked, in a comment")

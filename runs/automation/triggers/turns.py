@@ -14,7 +14,7 @@ from runs.audit.actors import Actor
 from runs.automation.forge import hosted_forge, is_writer
 from runs.automation.models import Trigger
 from runs.automation.threads import find_thread
-from runs.automation.triggers.assignment import assignment_for
+from runs.automation.triggers.assignment import assignment_for, starts_a_run
 from runs.automation.triggers.forge_text import as_seen
 from runs.automation.triggers.guards import IgnoredError, is_bot
 from runs.automation.triggers.owners import actor_for
@@ -48,7 +48,7 @@ def require_wanted(repository: Repository, forge: HostedForge, request: WorkRequ
     issue = forge.issues.find(request.number)
     if issue is None or not issue.is_open:
         raise IgnoredError(f"The {request.subject} is closed.")
-    if not request.comment and settings.label.lower() not in map(str.lower, issue.labels):
+    if not request.comment and not any(starts_a_run(repository, label) for label in issue.labels):
         raise IgnoredError("The label has been taken off again.")
 
 

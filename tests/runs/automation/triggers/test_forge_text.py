@@ -10,6 +10,7 @@ from runs.automation.triggers.forge_text import as_seen, mentions
         ("a\r\n<!-- x\r\n\r\n```\r\ny\r\n```\r\n-->\r\nb", "a\n\nb"),
         ("a\n\n<!-- never closed\n\nx", "a"),
         ("<div>\n`<!-- x -->`\n</div>", "<div>\n``\n</div>"),
+        (">" * 30 + "<!-- x -->", ">" * 30),
         ("a\n\n[//]: # (x)", "a"),
         ("a\U000e0041\u202eb", "ab"),
         *(

@@ -11,6 +11,7 @@ from runs.automation.triggers.owners import actor_for
 from runs.core import actions
 from runs.core.errors import ForbiddenError
 from runs.core.models import Message, Run
+from runs.core.role_output import RoleOutput
 from runs.repos.automation.triggers import Triggers
 from tests.runs.automation.triggers.conftest import on_github
 from tests.support import calculator
@@ -59,6 +60,19 @@ def test_who_asked_is_the_forges_word_and_not_the_payloads(wire, hosted, ann, mo
     monkeypatch.setattr(starter, "OLDEST", timedelta(days=-1))
     assert "days old" in wire.settle()
     assert not Run.objects.exists()
+
+
+@on_github
+def test_a_roles_label_starts_a_run_and_a_review_is_of_the_head_as_triggered(wire, ann):
+    ann.label(ann.open_issue("Plan it"), "forgeai/pm")
+    pull = ann.open_pull("topic", {"a.txt": "a"})
+    head = ann.pull(pull)["head"]["sha"]
+    ann.label(pull, "forgeai")
+    ann.push("topic", {"a.txt": "b"}, parent="topic")
+    wire.settle()
+    split, review = Run.objects.order_by("pk")
+    assert (split.kind, RoleOutput.of(review).review.head_commit) == ("answer", head)
+    assert ann.pull(pull)["head"]["sha"] != head
 
 
 @on_github
