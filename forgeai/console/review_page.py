@@ -16,6 +16,7 @@ from forgeai.console.review.files import (
 )
 from forgeai.console.review.results_table import ResultGroup, result_groups, totals
 from runs.audit.actors import Actor
+from runs.automation.overlap.files import Overlap, overlaps_to_warn_of
 from runs.core import permissions
 from runs.core.amendments import refused_amendment
 from runs.core.approvals import HAS_APPROVED, Standing, standing
@@ -153,8 +154,19 @@ class ReviewPage:
 
     @cached_property
     def revisions(self) -> list[Revision]:
-        listed = self.run.revisions.only("run", "number", "commit", "verdict", "credited_to", "created_at")
+        listed = self.run.revisions.only(
+            "run", "number", "commit", "verdict", "credited_to", "created_at", "parent"
+        )
         return list(listed.order_by("-number"))
+
+    @property
+    def rebased_from(self) -> Revision | None:
+        before = next((each for each in self.revisions if each.number < self.revision.number), None)
+        return before if before and before.parent != self.revision.parent else None
+
+    @cached_property
+    def overlaps(self) -> list[Overlap]:
+        return overlaps_to_warn_of(self.run, self.revision) if self.awaits_decision else []
 
     @cached_property
     def model_reviewed(self) -> Revision:

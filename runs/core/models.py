@@ -128,6 +128,8 @@ class Run(models.Model):
     offers_commands = models.BooleanField(default=False)
     terms = models.JSONField(default=dict)
     tree = models.CharField(max_length=64, blank=True)
+    # A Rebasing.
+    rebasing = models.JSONField(default=dict)
     plan = models.TextField(blank=True)
     summary = models.TextField(blank=True)
     # What opens the next agent stage: {"kind": a prompt's name, "text": untrusted text}.

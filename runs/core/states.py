@@ -58,13 +58,14 @@ FORWARD: dict[State, set[State]] = {
     State.PLANNING: {State.AWAITING_PLAN_APPROVAL, State.CODING},
     State.AWAITING_PLAN_APPROVAL: {State.CODING, State.PLANNING, State.REJECTED},
     State.CODING: {State.VERIFYING, State.COMPLETED},
-    # A person's own edit goes from the approval to `verifying` and straight back.
-    State.VERIFYING: {State.REVIEWING, State.REPAIRING, State.AWAITING_PUBLISH_APPROVAL},
+    # A person's own edit goes from the approval to `verifying` and straight back. A rebase leads here
+    # too, and ends the run if the new base holds the change already.
+    State.VERIFYING: {State.REVIEWING, State.REPAIRING, State.AWAITING_PUBLISH_APPROVAL, State.COMPLETED},
     State.REPAIRING: {State.VERIFYING, State.COMPLETED},
-    State.REVIEWING: {State.AWAITING_PUBLISH_APPROVAL, State.REPAIRING},
+    State.REVIEWING: {State.AWAITING_PUBLISH_APPROVAL, State.REPAIRING, State.VERIFYING},
     State.AWAITING_PUBLISH_APPROVAL: {State.PUBLISHING, State.CODING, State.VERIFYING, State.REJECTED},
-    # Back, if an approval has ceased to count before the push.
-    State.PUBLISHING: {State.COMPLETED, State.AWAITING_PUBLISH_APPROVAL},
+    # Back, if an approval has ceased to count before the push, or the change must be rebased.
+    State.PUBLISHING: {State.COMPLETED, State.AWAITING_PUBLISH_APPROVAL, State.VERIFYING},
 }
 # A check of the set-up has no agent, and no way to publishing.
 FORWARD_IN_A_CHECK: dict[State, set[State]] = {
@@ -75,7 +76,7 @@ FORWARD_IN_A_CHECK: dict[State, set[State]] = {
 # An evaluation ends where a change would come to a person, so it has no way to publishing either.
 FORWARD_IN_AN_EVAL: dict[State, set[State]] = {
     state: targets - AWAITING_DECISION for state, targets in FORWARD.items() if state not in AWAITING_DECISION
-} | {State.REVIEWING: {State.COMPLETED, State.REPAIRING}}
+} | {State.VERIFYING: {State.REVIEWING, State.REPAIRING}, State.REVIEWING: {State.COMPLETED, State.REPAIRING}}
 # An answer is a split, or a review of measured evidence. It makes no revision, and cannot reach publishing.
 FORWARD_IN_AN_ANSWER: dict[State, set[State]] = {
     State.QUEUED: {State.PREPARING},

@@ -94,6 +94,13 @@ class RunContext(ExitStack):
     def base_tree(self) -> str:
         return self.base.tree
 
+    def forget_base(self) -> None:
+        """Ends the containers, and drops all else that was made for a base that is being replaced."""
+        self.close()
+        self.measurers.clear()
+        for name in ("base", "projects"):
+            self.__dict__.pop(name, None)
+
     def restored_tree(self) -> str:
         """The run's tree, rebuilt from the database, since this worker's disk may never have seen it."""
         return rebuild_tree(self.run, self.store, self.base_tree)

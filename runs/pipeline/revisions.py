@@ -1,7 +1,7 @@
 """Turns a verified tree into the immutable revision that a person is asked to approve."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from runs.audit import log as audit
@@ -48,10 +48,16 @@ def sign(store: GitStore, revision: Revision) -> None:
 
 
 def offer_revision(
-    context: RunContext, evidence: Evidence, *, review_verdict: str, review_notes: str
+    context: RunContext,
+    evidence: Evidence,
+    *,
+    review_verdict: str,
+    review_notes: str,
+    credited_to: Sequence[str] = (),
 ) -> None:
     revision = draft_revision(context, context.restored_tree(), evidence, peoples_part(context.run))
     revision.review_verdict, revision.review_notes = review_verdict, review_notes
+    revision.credited_to = list(credited_to)
     with offering(context, revision, evidence):
         pass
 

@@ -12,6 +12,7 @@ from runs.reviews.patches import BINARY_NOTE, FilePatch, decoded, encoded, mode_
 MOVED_SHARE = 0.5
 OLD_UNREADABLE = "Its earlier content is binary or too large to show, so every line is drawn as new."
 NOT_COMPARABLE = "It differs from revision {}, but the two cannot be compared line by line."
+REBASED = "Revision {} had an earlier base, so this also shows what the base has changed here since."
 
 
 def changes_of(revision: Revision, since: Revision | None = None) -> list[FileDiff]:
@@ -19,7 +20,7 @@ def changes_of(revision: Revision, since: Revision | None = None) -> list[FileDi
     blobs = {blob.git_id: blob for blob in stored}
     files = against_base(revision, blobs)
     if since:
-        files = between(against_base(since, blobs), files, since.number)
+        files = between(against_base(since, blobs), files, since.number, since.parent != revision.parent)
     show_moves(files)
     return files
 
@@ -56,7 +57,9 @@ def is_unread_by_git(file: FileDiff) -> bool:
     return BINARY_NOTE in file.patch.notes or bool({file.old.encoding, file.new.encoding} - {"", "utf-8"})
 
 
-def between(earlier: list[FileDiff], later: list[FileDiff], since: int) -> list[FileDiff]:
+def between(
+    earlier: list[FileDiff], later: list[FileDiff], since: int, is_rebased: bool = False
+) -> list[FileDiff]:
     before, after = ({file.path: file for file in files} for files in (earlier, later))
     files, rebuilt = [], []
     for path in sorted(before.keys() | after.keys()):
@@ -67,8 +70,11 @@ def between(earlier: list[FileDiff], later: list[FileDiff], since: int) -> list[
         if now and now.new.key == was.new.key:
             continue
         file = FileDiff(was.patch, was.new, now.new if now else was.old, is_in_revision=now is not None)
-        if is_comparable(file):
+        # After a rebase, the earlier revision's base is not what the file has gone back to.
+        if is_comparable(file) and (now or not is_rebased):
             rebuilt.append(file)
+            if is_rebased:
+                file.remarks.append(REBASED.format(since))
         elif now:
             file = now
             file.remarks.append(f"{NOT_COMPARABLE.format(since)} This is its whole change against the base.")

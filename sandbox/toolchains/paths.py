@@ -40,6 +40,10 @@ _MANIFESTS = {
     "other": r"Gemfile(\.lock)?|composer\.(json|lock)|pom\.xml|build\.gradle(\.kts)?",
 }
 _ANY_MANIFEST = "|".join(_MANIFESTS.values())
+_LOCK_FILE = re.compile(
+    r".+\.lock(b|file|\.json)?|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.(work\.)?sum"
+    r"|pylock(\..+)?\.toml|Package\.resolved"
+)
 _LARGEST_CONFIG = 512 * 1024
 _TEST_TOOL = re.compile(r"test|tox|nox|coverage|jest|mocha|karma|playwright|^(ava|tap|c8|nyc|babel)$")
 
@@ -54,6 +58,11 @@ def is_test_config_path(path: str) -> bool:
     return bool(
         _TEST_CONFIG.fullmatch(_name(path)) or _PLUGIN_FOLDER.search(path) or _CARGO_CONFIG.search(path)
     )
+
+
+def is_lock_path(path: str) -> bool:
+    """A file of exact versions, which a tool writes."""
+    return bool(_LOCK_FILE.fullmatch(_name(path)))
 
 
 def is_manifest_path(path: str, language: str = "") -> bool:

@@ -128,7 +128,7 @@ def cancel(run_id: int, *, comment: str = "", actor: Actor) -> Run:
     require_state(run, set(State) - ENDED - {State.PUBLISHING}, "cancelled")
     comment = checked_comment(comment)
     reason = f"Cancelled by {actor.name}. {comment}".strip()
-    if run.left_state == State.PUBLISHING and run.revision:
+    if run.state == State.PAUSED and run.left_state == State.PUBLISHING and run.revision:
         reason += f"\nThe approved branch {run.revision.branch} may already have been pushed."
     record_decision(run, "run.cancelled", "cancelled the run", comment, actor)
     move(run, State.CANCELLED, reason=reason)

@@ -13,6 +13,7 @@ from runs.agent.toolbox import Toolbox
 from runs.core.amendments import code_edits
 from runs.core.evidence import Evidence
 from runs.core.models import Run, Turn
+from runs.core.rebasing import Rebasing, Review, standing_review
 from runs.core.role_output import RoleOutput
 from runs.core.states import State
 from runs.pipeline.bench import SandboxBench
@@ -23,6 +24,7 @@ from runs.pipeline.journal import DatabaseJournal
 from runs.pipeline.people import waiting_messages
 from runs.pipeline.proof.wording import describe_evidence
 from runs.pipeline.revisions import offer_revision
+from runs.pipeline.stages.rebasing import rebased_before_approval
 from runs.pipeline.stages.verifying import send_to_repair
 from runs.pipeline.terms import extra_tools, system_prompt_for
 from runs.providers import UserTurn
@@ -81,11 +83,19 @@ def review(context: RunContext) -> None:
     run = context.run
     evidence = Evidence.model_validate(run.evidence)
     opening = partial(review_opening, context, evidence=evidence)
-    outcome = work(context, Role.REVIEWER, f"reviewer-{run.stage}", opening)
-    if outcome["verdict"] != "approve" and send_to_repair(context, "review_failed", outcome["notes"]):
-        return
-    if not returned_to_coder_with_message(context):
-        offer_revision(context, evidence, review_verdict=outcome["verdict"], review_notes=outcome["notes"])
+    if (given := standing_review(run)) is None:
+        outcome = work(context, Role.REVIEWER, f"reviewer-{run.stage}", opening)
+        given = Review(verdict=outcome["verdict"], notes=outcome["notes"])
+        if given.verdict != "approve" and send_to_repair(context, "review_failed", given.notes):
+            return
+    if not (rebased_before_approval(context, given) or returned_to_coder_with_message(context)):
+        offer_revision(
+            context,
+            evidence,
+            review_verdict=given.verdict,
+            review_notes=given.notes,
+            credited_to=given.credited_to,
+        )
 
 
 def review_opening(context: RunContext, workspace: Workspace, evidence: Evidence) -> str:
@@ -111,6 +121,11 @@ def returned_to_coder_with_message(context: RunContext) -> bool:
     return True
 
 
+def was_edited_before_rebase(run: Run) -> bool:
+    review = standing_review(run)
+    return bool(review and review.credited_to)
+
+
 def describe_peoples_edits(context: RunContext) -> str:
     """Those since the coder last worked, whose conversation still shows the files as it left them."""
     run = context.run
@@ -133,10 +148,13 @@ def work(
     journal = DatabaseJournal(context, role, conversation, workspace)
     if not journal.entries or journal.entries[-1].stage != run.stage:
         turn = UserTurn() if journal.entries else opening_turn(context, role, workspace, opening(workspace))
+        if journal.entries and journal.entries[-1].stage < Rebasing.of(run).stage:
+            turn = UserTurn(text=render("rebased", context.redactor))
         if run.feedback:
             feedback = render(run.feedback["kind"], context.redactor, text=run.feedback["text"])
             turn = turn.model_copy(update={"text": f"{turn.text}\n\n{feedback}".strip()})
-        if run.state == State.CODING and (edits := describe_peoples_edits(context)):
+        comes_from_people = run.state == State.CODING or was_edited_before_rebase(run)
+        if role == Role.CODER and comes_from_people and (edits := describe_peoples_edits(context)):
             turn = turn.model_copy(update={"text": f"{turn.text}\n\n{edits}"})
         journal.record_opening(turn)
 

@@ -3,12 +3,12 @@
 from policy import UserError
 from runs.audit import log as audit
 from runs.audit.actors import WORKER
-from runs.audit.models import AuditEntry
 from runs.core.approvals import counting_approvals, shortfall
 from runs.core.events import add_event
-from runs.core.models import Approval, Event, Revision
+from runs.core.models import Approval, Event, Revision, Run
 from runs.core.pull_threads import record_pull
 from runs.core.states import State
+from runs.core.terms import policy_of
 from runs.core.transitions import move
 from runs.forges import PullRequest
 from runs.forges.records import Pull
@@ -17,6 +17,7 @@ from runs.pipeline.branches import check_own_branch
 from runs.pipeline.context import RunContext
 from runs.pipeline.pull_request_text import with_approvals
 from runs.pipeline.revisions import make_commit
+from runs.pipeline.stages.rebasing import rebased_before_push, was_pushed
 from runs.pipeline.stages.verifying import final_denials
 from runs.repos.models import Repository
 from sandbox.workspace import remote_head
@@ -38,9 +39,14 @@ def publish(context: RunContext) -> None:
             stop_for_ended_pull(context, pull)
             return
     if not is_out:
-        check_destination(context, revision)
+        try:
+            check_destination(context, revision)
+        except continuing.BranchMovedError:
+            if rebased_before_push(context, revision):
+                return
+            raise
         rebuild_approved_commit(context, revision)
-        if returned_for_approval(context):
+        if rebased_before_push(context, revision) or returned_for_approval(context):
             return
         context.lease.confirm()
         if context.run.continued_branch:
@@ -109,8 +115,7 @@ def announce(context: RunContext, revision: Revision, body: str) -> tuple[PullRe
 def record_push(context: RunContext, revision: Revision) -> None:
     """Once, and also where the worker that pushed died before it could say so."""
     with context.writing() as run:
-        pushes = AuditEntry.objects.filter(action="branch.pushed", run_id=run.pk)
-        if any(entry.detail.get("commit") == revision.commit for entry in pushes):
+        if was_pushed(revision):
             return
         pushed = {"commit": revision.commit, "branch": revision.branch, "source": revision.source}
         audit.record("branch.pushed", actor=WORKER, target=str(run), run_id=run.pk, **pushed)
@@ -152,6 +157,6 @@ def rebuild_approved_commit(context: RunContext, revision: Revision) -> None:
     if make_commit(context.store, tree, revision) != revision.commit:
         raise RuntimeError("The stored change does not give the approved commit.")
     # The rules may have been tightened during the fetch.
-    context.policy = Repository.objects.get(pk=context.repository.pk).policy
+    context.policy = policy_of(Run.objects.get(pk=context.run.pk))
     if denials := final_denials(context, tree):
         raise UserError(f"The policy now refuses this change: {denials[0].reason} Start a new run.")

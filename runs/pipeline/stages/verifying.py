@@ -11,11 +11,13 @@ from runs.pipeline.denials import record_denial
 from runs.pipeline.proof.gathering import gather_evidence
 from runs.pipeline.proof.wording import describe_evidence
 from runs.pipeline.stages.dependencies import settle_dependencies
+from runs.pipeline.stages.rebasing import rebased_before_approval, unresolved_conflicts
 
 
 def verify(context: RunContext) -> None:
     context.check_time()
-    if not passes_policy(context, context.restored_tree()):
+    tree = context.restored_tree()
+    if not is_resolved(context, tree) or rebased_before_approval(context) or not passes_policy(context, tree):
         return
     as_coded = context.run.tree
     flags = settle_dependencies(context)
@@ -27,6 +29,14 @@ def verify(context: RunContext) -> None:
     if needs_repair(evidence) and send_to_repair(context, "verification_failed", describe_evidence(evidence)):
         return
     context.advance(State.REVIEWING, evidence=evidence.model_dump(mode="json"))
+
+
+def is_resolved(context: RunContext, tree: str) -> bool:
+    """False when the run has gone to repair instead."""
+    left = "\n".join(unresolved_conflicts(context, tree))
+    if left and not send_to_repair(context, "verification_failed", left):
+        raise UserError(f"The coder did not resolve the conflicts, so the change cannot be offered.\n{left}")
+    return not left
 
 
 def passes_policy(context: RunContext, tree: str) -> bool:

@@ -9,9 +9,15 @@ class Coordination(Section):
     about = "How runs keep out of each other's way."
     needs_forge = False
 
-    stale_gate: bool = Field(default=True, title="Rebase a change that is behind its base")
+    stale_gate: bool = Field(
+        default=True,
+        title="Rebase a change that is behind its base",
+        description="Once before approval is asked for, and afterwards only if it no longer merges.",
+    )
     overlap_queue: bool = Field(
-        default=True, title="Hold a change that overlaps one of our open pull requests"
+        default=True,
+        title="Hold a change that overlaps one of our open pull requests",
+        description="The review page also warns of other people's. Lock files and changelogs do not count.",
     )
     dependencies: bool = Field(default=True, title="Hold an issue until those that it depends on are closed")
     scaffold: bool = Field(default=True, title="Scaffold a nearly empty repository first")

@@ -38,7 +38,7 @@ def test_from_no_state_does_an_approval_of_an_earlier_revision_lead_to_publishin
 def test_no_sequence_of_moves_and_actions_publishes_an_unapproved_revision(cast):
     chance = random.Random(1)
     published = 0
-    for _ in range(7):
+    for _ in range(14):
         run = make_run(cast.repository, cast.owner_user, State.REVIEWING)
         commits, approved = ["0" * 40], set()
         for _ in range(30):

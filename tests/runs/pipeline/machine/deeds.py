@@ -18,6 +18,7 @@ from runs.core.models import Run
 from runs.core.states import ACTIVE, AWAITING_DECISION, WAITS, State
 from runs.pipeline.sweep import sweep
 from tests.runs.pipeline.machine.world import ROLES, Death
+from tests.support import calculator
 
 OFFERED = {State.AWAITING_PUBLISH_APPROVAL}
 ON_ITS_WAY = {State.PUBLISHING, *WAITS}
@@ -177,6 +178,12 @@ def relent(world, dice):
         world.people[name] = replace(world.people[name], role=ROLES[name], active=True, granted=True)
 
 
+@deed(3, {State.PUBLISHING, State.VERIFYING, State.REVIEWING})
+def base_moves(world, dice):
+    """Beside the change, or across its line."""
+    world.move_base({dice.choice(["calc.py", "other.py"]): f"{calculator.CODE}# Theirs {dice.random()}\n"})
+
+
 @deed(4, WAITS)
 def time_passes(world, dice):
     """Leases run out and pauses end."""
@@ -222,7 +229,13 @@ def freeze(world, dice, point):
     """The world goes on, and then so does the worker, whatever has become of its lease."""
     world.tell(f"the worker freezes {point}")
     # Chance alone would seldom get a run from under a worker and then stop it.
-    plots = [(), (tighten_rules,), (take_rights, take_over, reject), *[(lose_to_outage, cancel)] * 2]
+    plots = [
+        (),
+        (tighten_rules,),
+        (base_moves, take_over),
+        (take_rights, take_over, reject),
+        *[(lose_to_outage, cancel)] * 2,
+    ]
     for chosen in dice.choice(plots):
         attempt(chosen, world, dice)
     for _ in range(dice.randrange(3)):

@@ -18,7 +18,7 @@ from tests.runs.pipeline.machine.forge import FolderForge
 from tests.runs.pipeline.machine.ledger import Person, Record, Rules
 from tests.support import calculator
 from tests.support.model_server import call
-from tests.support.repositories import git
+from tests.support.repositories import commit_files, git
 from tests.support.runs import make_user
 
 ROLES = {"ann": "approver", "bob": "approver", "cy": "admin", "olga": "operator", "vic": "viewer"}
@@ -50,7 +50,7 @@ class World:
         self.repository = workshop.connect({"calc.py": calculator.CODE})
         workshop.model.script = calculator.script([write_another_version])
         self.remote = workshop.remote
-        self.base = git(self.remote, "rev-parse", "main").strip()
+        self.base = self.head = git(self.remote, "rev-parse", "main").strip()
         self.forge = FolderForge(self.remote)
         self.counts = Counter()
         self.shifts = []
@@ -78,10 +78,15 @@ class World:
         transaction.savepoint_rollback(self.beginning)
         for ref in set(git(self.remote, "for-each-ref", "--format=%(refname)").split()) - {"refs/heads/main"}:
             git(self.remote, "update-ref", "-d", ref)
+        git(self.remote, "update-ref", "refs/heads/main", self.base)
+        self.head = self.base
         self.forge.forget_pulls()
         self.people, self.rules = {name: Person(role) for name, role in ROLES.items()}, Rules()
         self.follow(self.offered)
         self.counts["histories"] += 1
+
+    def move_base(self, files):
+        self.head = commit_files(self.remote, files)
 
     def start_run(self, owner, **options):
         run = actions.start_run(self.repository.pk, "Fix add", actor=self.actor(owner), **options)
@@ -167,11 +172,12 @@ class World:
 
     def judge_remote(self):
         branches, pulls = self.branches(), self.forge.hosted.pulls
-        assert branches.pop("main") == self.base
+        assert branches.pop("main") == self.head
         if branches:
-            arrived = set(git(self.remote, "rev-list", "--all", f"^{self.base}").split())
+            arrived = set(git(self.remote, "rev-list", "--all", f"^{self.head}").split())
             assert arrived <= self.cleared_commits, "a commit went out that was not approved, or no longer"
         for branch, commit in branches.items():
+            assert "<<<<<<<" not in git(self.remote, "show", f"{commit}:calc.py"), "a conflict went out"
             assert Revision.objects.get(commit=commit).branch == branch
         assert len(pulls) <= 1, "a second pull request was opened"
         for pull in pulls:
