@@ -24,6 +24,7 @@ from runs.repos.models import Repository
 UNSEEN = "The review page may not warn of every open pull request that changes the same files."
 # By chance, so that two runs that gave way to each other do not meet again.
 GIVE_WAY_SECONDS = (3, 12)
+GIVE_WAY_TO_PAUSED = timedelta(minutes=5)
 
 
 def before_verifying(context: RunContext) -> bool:
@@ -55,10 +56,12 @@ def before_publishing(context: RunContext) -> bool:
     rival, waits = rival_of(run, paths), waits_of(run, paths)
     if not (rival or waits) or was_pushed(revision) or is_pushed(context, revision):
         return False
-    if waits:
+    if waits or rival is None:
         return held(context, waits)
     reason = f"Nothing was pushed yet: {rival} is publishing a change to the same files, and goes first."
     delay = timedelta(seconds=random.SystemRandom().uniform(*GIVE_WAY_SECONDS))
+    if rival.state == State.PAUSED:
+        reason, delay = f"{reason} It is paused: resume or cancel it.", GIVE_WAY_TO_PAUSED
     with context.writing() as run:
         move(run, State.PAUSED, reason=reason, resume_at=timezone.now() + delay)
     return True

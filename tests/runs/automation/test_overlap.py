@@ -1,10 +1,14 @@
 """The overlap queue, and the rebase of follow-ups."""
 
+from types import SimpleNamespace
+
 import pytest
 from django.utils import timezone
 
-from policy import OutageError
+from policy import OutageError, Redactor
+from runs.automation.models import OpenPull
 from runs.automation.overlap.files import our_pulls_in_the_way, telling
+from runs.automation.overlap.open_pulls import read_open_pulls
 from runs.automation.overlap.releasing import release_overlaps
 from runs.automation.pulls.watching import watch_pulls
 from runs.automation.threads import start_in_thread
@@ -12,10 +16,11 @@ from runs.core import actions
 from runs.core.errors import ConflictError
 from runs.core.models import Run, Thread
 from runs.forges.pulls import Pulls
+from runs.forges.records import PullFile
 from runs.repos.automation.coordination import Coordination
 from tests.runs.automation.conftest import FILES
 from tests.support.calculator import BREAK_DOUBLE, CODE, FINISH, FIX, script
-from tests.support.runs import make_user
+from tests.support.runs import make_connected_repository, make_user
 
 on_github = pytest.mark.parametrize("hosted", ["github"], indirect=True)
 
@@ -122,6 +127,24 @@ def test_peoples_pull_requests_are_a_warning(forge_shop, hosted, client):
     page = client.get(f"/runs/{run.pk}").text
     assert "#1 &lt;b&gt;Tidy&lt;/b&gt;" in page and "Elsewhere" not in page
     assert forge_shop.publish().state == "completed"
+
+
+def test_files_are_read_once_for_a_head_with_both_names_of_a_renamed_one(db):
+    repository, read = make_connected_repository(), []
+    pulls = [SimpleNamespace(number=1, title="Move", author="ann", base="main", head_commit="a")]
+
+    def files(number):
+        read.append(number)
+        return [PullFile("new.py", "old.py", "renamed", 0, 0)]
+
+    def look():
+        forge = SimpleNamespace(pulls=SimpleNamespace(listed=lambda: pulls, files=files))
+        assert read_open_pulls(repository, forge, "main", Redactor([]))
+        return list(OpenPull.objects.values_list("paths", flat=True))
+
+    assert (look(), look(), read) == ([["new.py", "old.py"]], [["new.py", "old.py"]], [1])
+    pulls.clear()
+    assert look() == []
 
 
 @on_github

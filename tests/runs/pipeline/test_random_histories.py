@@ -65,3 +65,4 @@ def test_no_history_publishes_an_unapproved_commit(workshop, monkeypatch):
 
     print(dict(sorted(world.counts.items())))
     assert world.counts["pushes"] >= 5 and world.counts["completed"] >= 3 and world.counts["deaths"] >= 3
+    assert world.counts["rebases"] >= 1

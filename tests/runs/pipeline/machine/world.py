@@ -8,6 +8,7 @@ from django.db import transaction
 from hypothesis import note
 
 from forgeai.accounts.models import User
+from runs.audit.models import AuditEntry
 from runs.core import actions
 from runs.core.models import Amendment, Revision, Run
 from runs.pipeline import services
@@ -75,6 +76,7 @@ class World:
 
     def rewind(self):
         transaction.set_rollback(False)
+        self.counts["rebases"] += AuditEntry.objects.filter(action="run.rebased").count()
         transaction.savepoint_rollback(self.beginning)
         for ref in set(git(self.remote, "for-each-ref", "--format=%(refname)").split()) - {"refs/heads/main"}:
             git(self.remote, "update-ref", "-d", ref)
