@@ -88,10 +88,10 @@ class GitHubServer(LoopbackServer):
                 return login
         return self.app.login if self.app and self.app.scope_of(authorization) else None
 
-    def is_hidden(self, repository, request):
+    def is_hidden(self, name, request):
         """An app's token opens only the repositories that it was made for."""
         scope = self.app and self.app.scope_of(request.headers.get("authorization"))
-        return bool(scope) and repository.name not in scope
+        return bool(scope) and name.lower() not in scope
 
     def environment(self):
         return {"FORGEAI_GITHUB_URL": self.url, "FORGEAI_GITHUB_TOKEN": self.token}
@@ -166,6 +166,8 @@ class GitHubServer(LoopbackServer):
             self._report(request, ["no such operation"])
         if request.user is None:
             return error(401, "Bad credentials")
+        if path.startswith("/repos/") and self.is_hidden("/".join(path.split("/")[2:4]), request):
+            return error(404, "Not Found")
         if self._pull_faults and request.method == "POST" and path.endswith("/pulls"):
             status, after_creating = self._pull_faults.pop(0)
             if after_creating:
@@ -189,7 +191,7 @@ class GitHubServer(LoopbackServer):
             r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)", request.path
         )
         repository = self.repositories.get(match[1]) if match else None
-        if repository is None or self.is_hidden(repository, request):
+        if repository is None or self.is_hidden(repository.name, request):
             return exchange.send(404, "Repository not found.")
         if "git-receive-pack" in (match[2], request.query.get("service")) and not repository.can_push:
             return exchange.send(403, "Write access to repository not granted.")
@@ -227,8 +229,6 @@ def route(server, request, path):
         return 200, {"total_count": 0, "repositories": []}, {}
     match = re.fullmatch(r"/repos/([^/]+/[^/]+)(.*)", path)
     repository = server.repositories.get(match[1].lower()) if match else None
-    if repository and server.is_hidden(repository, request):
-        return error(404, "Not Found")
     # GitHub hides hooks from all but a repository's admins.
     if not repository or (
         match[2].startswith("/hooks") and repository.permissions.get(request.user) != "admin"
