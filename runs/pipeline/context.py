@@ -36,6 +36,7 @@ class RunContext(ExitStack):
         self.policy = policy_of(self.run)
         self.redactor = current_options().redactor
         self.measurers: dict[str, Measurer] = {}
+        self._rebuilt = ("", "")
 
     @contextmanager
     def writing(self) -> Iterator[Run]:
@@ -103,7 +104,10 @@ class RunContext(ExitStack):
 
     def restored_tree(self) -> str:
         """The run's tree, rebuilt from the database, since this worker's disk may never have seen it."""
-        return rebuild_tree(self.run, self.store, self.base_tree)
+        if (trees := (self.base_tree, self.run.tree)) != self._rebuilt:
+            rebuild_tree(self.run, self.store, self.base_tree)
+            self._rebuilt = trees
+        return self.run.tree
 
     @cached_property
     def projects(self) -> list[PlannedProject]:

@@ -29,6 +29,8 @@ from sandbox.workspace.transport import connect
 from sandbox.workspace.trees import Listing, read_listing, rewrite
 
 _CACHED_TREES = 8
+_CACHED_READS = 16
+_LARGEST_CACHED_READ = 64 * 1024
 _FETCH_OPTIONS = (
     *("--quiet", "--no-tags", "--prune", "--update-shallow"),
     *("--no-recurse-submodules", "--no-write-fetch-head"),
@@ -45,6 +47,7 @@ class GitStore:
         ensure_store(self.path)
         self.git = Git(self.path)
         self._listings: OrderedDict[str, Listing] = OrderedDict()
+        self._reads: dict[tuple[str, ...], bytes] = {}
         self._lock = threading.Lock()
 
     def fetch(self, remote: Remote, branch: str) -> str:
@@ -105,7 +108,7 @@ class GitStore:
         return self._remember(tree, listing or read_listing(self.git, tree, self.limits))
 
     def read_blob(self, blob: str) -> bytes:
-        return self._read(blob, "cat-file", "blob", blob)
+        return self._read_unchanging(blob, "cat-file", "blob", blob)
 
     def apply(self, tree: str, edits: Sequence[FileEdit]) -> str:
         """The id of the tree after the edits. The policy is the caller's to check."""
@@ -128,7 +131,7 @@ class GitStore:
         """A patch for `git apply`. With no work tree, index or HEAD, git has no attributes to obey."""
         options = ("-r", "--patch", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv")
         trees = checked_id(old_tree), checked_id(new_tree)
-        return self._read(old_tree, "diff-tree", *options, "--ignore-submodules=none", *trees)
+        return self._read_unchanging(old_tree, "diff-tree", *options, "--ignore-submodules=none", *trees)
 
     def commit(self, tree: str, parent: str, message: str, *, name: str, email: str, timestamp: int) -> str:
         """The same arguments give the same commit id, on any machine."""
@@ -212,6 +215,18 @@ class GitStore:
             raise WorkspaceError(
                 f"The git store lacks an object or cannot read it. Fetch the repository again. ({error})"
             ) from None
+
+    def _read_unchanging(self, object_id: str, *args: str) -> bytes:
+        """A run reads the same few files again and again, and starting git holds up every other run."""
+        with self._lock:
+            known = self._reads.pop(args, None)
+        content = self._read(object_id, *args) if known is None else known
+        if len(content) <= _LARGEST_CACHED_READ:
+            with self._lock:
+                self._reads[args] = content
+                if len(self._reads) > _CACHED_READS:
+                    del self._reads[next(iter(self._reads))]
+        return content
 
     def _rewrite(self, tree: str, edits: Sequence[FileEdit]) -> str:
         listing = rewrite(self.git, self.listing(tree), edits)

@@ -18,6 +18,11 @@ from psycopg_pool import ConnectionPool
 class Pool(ConnectionPool):
     """Checks a connection only if the server has spoken unasked, as it does when it hangs up."""
 
+    def open(self, wait: bool = False, timeout: float = 30.0) -> None:
+        # Django calls this for each loan, and the threads would queue for the pool's lock once more.
+        if self.closed or wait:
+            super().open(wait, timeout)
+
     def getconn(self, timeout: float | None = None) -> Any:
         while True:
             connection = super().getconn(timeout)
