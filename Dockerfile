@@ -26,7 +26,7 @@ COPY . .
 RUN /opt/uv/bin/uv pip install --quiet --no-cache --python /opt/forgeai --prefix /built --no-deps .
 
 FROM ${BASE_IMAGE}
-# openssh-client has the ssh-keygen with which git signs.
+# openssh-client has ssh-keygen, to make a signing key with.
 RUN if ! { command -v git && command -v ssh-keygen; }; then \
         apt-get update && apt-get install -y --no-install-recommends git openssh-client \
         && rm -rf /var/lib/apt/lists/*; \

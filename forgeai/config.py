@@ -35,6 +35,9 @@ FORGE_VARIABLES = (
     "FORGEAI_GITHUB_URL",
     "FORGEAI_FORGEJO_TOKEN",
     "FORGEAI_FORGEJO_URL",
+)
+# Each has a form of its own, where the other secrets take any word.
+CREDENTIAL_VARIABLES = (
     "FORGEAI_GITHUB_APP_ID",
     "FORGEAI_GITHUB_APP_KEY",
     "FORGEAI_GIT_REMOTES",
@@ -46,11 +49,12 @@ WORKER_ONLY_FAMILIES = re.compile(
 
 
 class WorkerOnlyVariables(tuple[str, ...]):
-    """Lists the fixed names. `in` also knows those that an admin makes up, and a cloud's many."""
+    """Lists the plain keys. `in` also knows the credentials, names that an admin makes up, and a cloud's."""
 
     def __contains__(self, name: object) -> bool:
         name = str(name).removesuffix(SUFFIX)
-        return super().__contains__(name) or bool(WORKER_ONLY_FAMILIES.fullmatch(name))
+        is_named = super().__contains__(name) or name in CREDENTIAL_VARIABLES
+        return is_named or bool(WORKER_ONLY_FAMILIES.fullmatch(name))
 
 
 # What the web process must never hold.
@@ -284,7 +288,12 @@ def registered_secrets(
 
 def unknown_variables(given: Mapping[str, str]) -> tuple[str, ...]:
     known = [PREFIX + name.upper() for name in Variables.model_fields] + [*FORGE_VARIABLES, *CLIENT_VARIABLES]
-    known += [*CLOUD_VARIABLES, *CLOUD_KEY_VARIABLES, *filter(NAMED_SERVER.fullmatch, given)]
+    known += [
+        *CREDENTIAL_VARIABLES,
+        *CLOUD_VARIABLES,
+        *CLOUD_KEY_VARIABLES,
+        *filter(NAMED_SERVER.fullmatch, given),
+    ]
     known += [*PROCESS_VARIABLES, *(name + SUFFIX for name in known if is_secret(name))]
     warnings = []
     for name in sorted(given):
