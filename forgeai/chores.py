@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from forgeai.backup.retention import prune_database, prune_disk
 from forgeai.notices.outbox import send_notices
+from runs.automation.memory.schedule import compact_memories
 from runs.automation.overlap.releasing import release_overlaps
 from runs.automation.proposals.carrying_out import carry_out_proposals
 from runs.automation.pulls.watching import watch_pulls
@@ -25,6 +26,7 @@ WORKER_CHORES: list[Chore] = [
 SHARED_CHORES: list[Chore] = [
     (release_overlaps, 2),
     (fold, 30),
+    (compact_memories, 600),
     (prune_database, 3600),
     (prune_deliveries, 3600),
 ]

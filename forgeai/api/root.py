@@ -10,6 +10,8 @@ from forgeai.api import (
     budget_routes,
     errors,
     hold_routes,
+    memory_routes,
+    proposal_routes,
     pull_routes,
     repository_routes,
     review_routes,
@@ -44,6 +46,8 @@ api.add_router("", revising_routes.router)
 api.add_router("", pull_routes.router)
 api.add_router("", review_routes.router)
 api.add_router("", role_routes.router)
+api.add_router("", proposal_routes.router)
+api.add_router("", memory_routes.router)
 api.add_router("", budget_routes.router)
 api.add_router("", audit_routes.router)
 api.add_router("", activity_routes.router)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from forgeai.console.views import automation, pulls, triggers
+from forgeai.console.views import automation, memory, proposals, pulls, triggers
 from runs.repos.automation import SECTIONS
 
 urlpatterns = [
@@ -12,6 +12,8 @@ urlpatterns = [
         path(f"runs/<int:run_id>/pull/{form}", pulls.submit, {"form": form}, name=f"pull-{form}")
         for form in pulls.FORMS
     ),
+    path("repos/<int:repository_id>/memory", memory.memory, name="memory"),
+    path("runs/<int:run_id>/proposals", proposals.proposals, name="proposals"),
     *(
         path(
             f"repos/<int:repository_id>/automation/{section.name}",

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from forgeai.console.answer_page import MeasuredPull
 from forgeai.console.filters import tone
+from forgeai.console.proposal_card import ProposalCard
 from forgeai.console.pull_panel import PullPanel
 from forgeai.console.review_page import ReviewPage
 from forgeai.console.setup_page import SetupCheck
@@ -63,6 +64,10 @@ class RunPage:
     def pull(self) -> PullPanel | None:
         thread = pull_of(self.run)
         return PullPanel(thread, self.run, self.actor) if thread else None
+
+    @cached_property
+    def proposals(self) -> ProposalCard:
+        return ProposalCard(self.run, self.may_steer)
 
     @cached_property
     def command(self) -> CommandRequest | None:

@@ -22,6 +22,10 @@ STAGES = {
     "Publish": (State.PUBLISHING,),
 }
 CHECK_STAGES = {"Prepare": (State.QUEUED, State.PREPARING), "Install and test": (State.VERIFYING,)}
+STAGES_BY_KIND: dict[str, dict[str, tuple[State, ...]]] = {
+    Run.Kind.CHECK: CHECK_STAGES,
+    Run.Kind.MEMORY: {"Prepare": STAGES["Prepare"], "Compact": (State.PLANNING,)},
+}
 STAGES_BY_ROLE: dict[str, dict[str, tuple[State, ...]]] = {
     TeamRole.PRODUCT_MANAGER: {"Prepare": STAGES["Prepare"], "Split": (State.PLANNING,)},
     TeamRole.REVIEWER: {name: STAGES[name] for name in ("Prepare", "Verify", "Review")},
@@ -61,9 +65,7 @@ class StageBar:
         spent: Counter[str] = Counter()
         for move, following in pairwise([*self.moves, Event(at=timezone.now())]):
             spent[move.data["state"]] += round((following.at - move.at).total_seconds() * 1000)
-        stages = (
-            CHECK_STAGES if self.run.kind == Run.Kind.CHECK else STAGES_BY_ROLE.get(self.run.role, STAGES)
-        )
+        stages = STAGES_BY_KIND.get(self.run.kind) or STAGES_BY_ROLE.get(self.run.role, STAGES)
         current = next(place for place, states in enumerate(stages.values()) if self.position in states)
         here = "done" if self.run.state == State.COMPLETED else "current"
         return [

@@ -55,6 +55,10 @@ class Timeline:
         return any({"message_id", "message"} & entry.event.data.keys() for entry in self.entries)
 
     @property
+    def has_proposal(self) -> bool:
+        return any("proposal" in entry.event.data for entry in self.entries)
+
+    @property
     def open_numbers(self) -> str:
         return ",".join([str(fold.event.number) for fold in self.open_folds.values()][-MAX_OPEN_FOLDS:])
 

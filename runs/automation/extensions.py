@@ -1,5 +1,7 @@
 """Joins automation to the worker's stages and jobs."""
 
+from runs.automation.forge_tools.offer import forge_tools
+from runs.automation.memory.stages import add_memory
 from runs.automation.overlap import gates as overlap
 from runs.automation.pulls import deeds, jobs
 from runs.automation.roles.stages import add_roles
@@ -15,3 +17,5 @@ registered.answers[deeds.JOB] = jobs.carry_out
 registered.gates[State.VERIFYING].append(overlap.before_verifying)
 registered.gates[State.REVIEWING].append(overlap.before_reviewing)
 registered.gates[State.PUBLISHING].append(overlap.before_publishing)
+add_memory(registered)
+registered.tools.append(forge_tools)

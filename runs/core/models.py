@@ -74,6 +74,7 @@ class Run(models.Model):
         CHECK = "check"
         EVAL = "eval"
         ANSWER = "answer"
+        MEMORY = "memory"
 
     # Unlike the id, unique between installations: it goes into branch names and container labels.
     key = models.CharField(max_length=16, default=random_key, unique=True)

@@ -40,7 +40,8 @@ def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | Non
         raise RuntimeError("A run moves only inside the transaction that locked it.")
     current = State(run.state)
     is_check, is_eval = run.kind == Run.Kind.CHECK, run.kind == Run.Kind.EVAL
-    kind = {"is_check": is_check, "is_eval": is_eval, "is_answer": run.kind == Run.Kind.ANSWER}
+    is_answer = run.kind in (Run.Kind.ANSWER, Run.Kind.MEMORY)
+    kind = {"is_check": is_check, "is_eval": is_eval, "is_answer": is_answer}
     if not can_move(current, target, left=run.left_state, **kind):
         raise ConflictError(
             f"Run {run.pk} is {current.label.lower()}, so it cannot be {target.label.lower()}."

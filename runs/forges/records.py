@@ -129,6 +129,8 @@ class Pull:
     from_fork: bool
     labels: tuple[str, ...]
     updated_at: datetime
+    # A commit of the base from before the merge.
+    base_commit: str = ""
 
     @classmethod
     def parse(cls, data: Any) -> Self:
@@ -145,6 +147,7 @@ class Pull:
             branch=text_at(data, "head", "label") if branch.startswith("refs/pull/") else branch,
             head_commit=text_at(data, "head", "sha"),
             base=text_at(data, "base", "ref"),
+            base_commit=text_at(data, "merge_base") or text_at(data, "base", "sha"),
             from_fork=number_at(data, "head", "repo", "id") != number_at(data, "base", "repo", "id"),
             labels=label_names(data),
             updated_at=time_at(data, "updated_at"),

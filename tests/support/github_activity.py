@@ -194,6 +194,7 @@ def merge(repository, request, number):
     parents = ["-p", base, *(["-p", head] if request.body.get("merge_method", "merge") == "merge" else [])]
     tree, message = tried.stdout.strip(), f"Merge pull request #{number}"
     commit = git("commit-tree", tree, *parents, "-m", message, cwd=repository.folder).strip()
+    pull["base"]["sha"] = repository.commit_of(base)
     git("update-ref", f"refs/heads/{base}", commit, cwd=repository.folder)
     pull.update(state="closed", merged=True, merged_at=now(), merge_commit_sha=commit)
     announce(repository, request, pull, "closed")

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -10,6 +10,8 @@ from forgeai.accounts.middleware import actor_of
 from forgeai.api.paging import PAGE_SIZE, Page, page_of, whole_number
 from policy import UserError
 from runs.audit.actors import Actor
+from runs.automation.models.proposals import UNDECIDED, Proposal
+from runs.automation.proposals.actions import awaiting_decision
 from runs.core import selectors
 from runs.core.actions.inputs import check_search_words, checked_text
 from runs.core.inbox import MOST_COUNTED, WAITING, RunFilter, count_of, waits_for
@@ -46,6 +48,8 @@ def inbox(request: HttpRequest) -> HttpResponse:
     wanted, visible = filter_of(request), selectors.visible_runs(actor)
     runs, in_tab = wanted.narrow(visible), tab_conditions(actor)
     counts = {name: count_of(runs.filter(in_tab[name])) for name in COUNTED_TABS}
+    proposing = with_proposals(awaiting_decision(actor, runs))
+    counts["mine"] += len(proposing)
     is_front = not tab and not cursor
     repositories = list(selectors.visible_repositories(actor).only("name", "kind").order_by("name"))
     context: dict[str, Any] = {
@@ -53,6 +57,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
         "tabs": [(name, label, shown_count(counts.get(name, 0))) for name, label in TABS.items()],
         "counts": {name: shown_count(count) for name, count in counts.items()},
         "page": listed(runs.filter(in_tab[tab]), cursor),
+        "proposing": proposing if tab in ("", "mine") and not cursor else [],
         "filter": wanted,
         "is_filtered": wanted != RunFilter(),
         "states": State.choices,
@@ -98,6 +103,12 @@ def listed(runs: QuerySet[Run], cursor: str | None = None, size: int = PAGE_SIZE
     rows = Run.objects.filter(pk__in=[run.pk for run in page.rows] or [0]).order_by("-id")
     joined = rows.select_related("repository", "owner", "budget", "revision")
     return replace(page, rows=list(joined.defer(*UNLISTED)))
+
+
+def with_proposals(runs: QuerySet[Run]) -> list[Run]:
+    undecided = Proposal.objects.filter(run=OuterRef("pk"), status__in=UNDECIDED).values("run")
+    counted = runs.annotate(waiting=Subquery(undecided.annotate(count=Count("pk")).values("count")))
+    return list(counted.defer(*UNLISTED)[:PAGE_SIZE])
 
 
 def shown_count(count: int) -> str:

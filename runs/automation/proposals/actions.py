@@ -74,12 +74,11 @@ def record(run: Run, proposal: Proposal, actor: Actor, **detail: bool) -> None:
     record_decision(run, action, words, "", actor, proposal=proposal.pk, what=proposal.words, **detail)
 
 
-def waiting_for(actor: Actor, runs: QuerySet[Run]) -> QuerySet[Proposal]:
-    """Those of `runs` that this person may decide."""
+def awaiting_decision(actor: Actor, runs: QuerySet[Run]) -> QuerySet[Run]:
+    """Those of `runs` with proposals that this person may decide."""
     if not actor.is_at_least(Role.OPERATOR):
-        return Proposal.objects.none()
+        return runs.none()
     if not actor.is_at_least(Role.APPROVER):
         runs = runs.filter(owner=actor.user_id)
     waiting = Proposal.objects.filter(status__in=UNDECIDED)
-    theirs = runs.filter(pk__in=waiting.values("run")).exclude(state__in=STOPPED)
-    return waiting.filter(run__in=theirs.order_by().values("pk"))
+    return runs.filter(pk__in=waiting.values("run")).exclude(state__in=STOPPED)

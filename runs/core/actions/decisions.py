@@ -223,6 +223,6 @@ def checked_comment(comment: str, name: str = "comment", limit: int = MAX_COMMEN
 
 def record_decision(run: Run, action: str, words: str, comment: str, actor: Actor, **detail: Any) -> None:
     shown = {"actor": actor.name, "action": action, "comment": comment}
-    shown |= {name: detail[name] for name in ("question", "message_id") if name in detail}
+    shown |= {name: detail[name] for name in ("question", "message_id", "proposal") if name in detail}
     add_event(run, Event.Kind.DECISION, f"{actor.name} {words}", **shown)
     audit.record(action, actor=actor, target=str(run), run_id=run.pk, comment=comment, **detail)

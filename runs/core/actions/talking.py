@@ -33,6 +33,8 @@ def send_message(run_id: int, text: str, *, actor: Actor) -> Message:
 def why_nobody_listens(run: Run) -> str:
     if run.kind == Run.Kind.CHECK:
         return "A check of the set-up has no agent to read a message."
+    if run.kind == Run.Kind.MEMORY:
+        return "A compaction of the memory has no agent to read a message. Edit the notes instead."
     if run.state in ENDED or State.PUBLISHING in (run.state, run.left_state):
         return f"The agents of run {run.pk} have finished, so none would read a message. Start a new run."
     if run.role == TeamRole.REVIEWER:

@@ -3,6 +3,7 @@
 from runs.repos.automation.conventions import Conventions
 from runs.repos.automation.coordination import Coordination
 from runs.repos.automation.forge_tools import ForgeTools
+from runs.repos.automation.memory import Memory
 from runs.repos.automation.pulls import PullRules
 from runs.repos.automation.roles import Roles
 from runs.repos.automation.section import Section
@@ -15,4 +16,5 @@ SECTIONS: tuple[type[Section], ...] = (
     PullRules,
     Coordination,
     ForgeTools,
+    Memory,
 )
