@@ -65,6 +65,11 @@ class RunPage:
         thread = pull_of(self.run)
         return PullPanel(thread, self.run, self.actor) if thread else None
 
+    @property
+    def pull_gives_reason(self) -> bool:
+        """The run's last words call the pull request open, and only its panel stays true."""
+        return bool(self.run.pull_request_url and self.pull and not self.run.continued_branch)
+
     @cached_property
     def proposals(self) -> ProposalCard:
         return ProposalCard(self.run, self.may_steer)

@@ -77,7 +77,9 @@ def publish(context: RunContext) -> None:
 
 
 def is_pushed(context: RunContext, revision: Revision) -> bool:
-    """A person may have pushed on top since."""
+    """A person may have pushed on top since, or taken a follow-up's commit off again, which must stand."""
+    if context.run.continued_branch and was_pushed(revision):
+        return True
     remote = context.forge.remote()
     head = remote_head(remote, revision.branch)
     if head in (None, revision.commit, revision.parent):

@@ -25,6 +25,10 @@ def offered(opened):
     return run
 
 
+def stop(*_):
+    raise OutageError("Stopped here.")
+
+
 def resumed(shop):
     actions.resume(shop.run.pk, actor=shop.actor)
     return shop.work()
@@ -68,8 +72,8 @@ def test_a_branch_that_has_moved_is_not_overwritten(opened, hosted):
     opened.push({"oops.txt": "A mistake\n"})
     revision = offered(opened).revision
     theirs = opened.push({"units.py": "METRE = 1.0\n"})
-    assert shop.publish().state != "completed"
-    assert opened.head == theirs
+    run = shop.publish()
+    assert (run.state, run.revision.parent, opened.head) == ("awaiting_publish_approval", theirs, theirs)
 
     # Moved at the last moment: on, back, or away. A plain push would undo the last two.
     store, remote = services.store_for(shop.repository), hosted.adapter().remote()
@@ -87,9 +91,6 @@ def test_a_branch_that_has_moved_is_not_overwritten(opened, hosted):
 def test_an_interrupted_publication_gives_one_commit_and_one_comment(opened, hosted, monkeypatch):
     shop, commit = opened.shop, offered(opened).revision.commit
 
-    def stop(*_):
-        raise OutageError("Stopped here.")
-
     with monkeypatch.context() as patch:
         patch.setattr(publishing, "record_push", stop)
         assert (shop.publish().state, opened.head) == ("paused", commit)
@@ -99,12 +100,23 @@ def test_an_interrupted_publication_gives_one_commit_and_one_comment(opened, hos
         assert "Stopped here" in resumed(shop).reason
     assert opened.head == theirs
 
-    opened.ann.merge(1)
-    opened.ann.api("DELETE", f"/git/refs/heads/{opened.branch}")
-    assert resumed(shop).state == "completed"
-    assert opened.branch not in shop.refs()
+    # A person takes our commit off again.
+    folder, parent = hosted.server.repository(hosted.name).folder, opened.first.revision.commit
+    git("update-ref", f"refs/heads/{opened.branch}", parent, cwd=folder)
+    assert (resumed(shop).state, opened.head) == ("completed", parent)
     assert (len(opened.our_comments()), len(hosted.server.pulls(hosted.name))) == (1, 1)
     assert [entry.detail["commit"] for entry in shop.audited("branch.pushed")].count(commit) == 1
+
+
+def test_a_commit_that_was_merged_before_its_record_counts_as_published(opened, monkeypatch):
+    offered(opened)
+    with monkeypatch.context() as patch:
+        patch.setattr(publishing, "record_push", stop)
+        opened.shop.publish()
+    opened.ann.merge(1)
+    opened.ann.api("DELETE", f"/git/refs/heads/{opened.branch}")
+    assert resumed(opened.shop).state == "completed"
+    assert opened.branch not in opened.shop.refs()
 
 
 def test_an_issues_second_pull_request_leaves_the_first_a_thread(forge_shop):
