@@ -113,7 +113,9 @@ def checked_project(kind: type[Settings], values: Mapping[str, Any], *, place: s
             f"{place}{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}."
             for fault in error.errors()[:5]
         ]
-        raise UserError(current_options().redactor.redact(" ".join(faults))) from None
+        # A fault between two settings has no place.
+        message = " ".join(fault.removeprefix(": ") for fault in faults)
+        raise UserError(current_options().redactor.redact(message)) from None
     for name, value in stored.items():
         text = json.dumps(value)
         if current_options().redactor.find(text) or without_workers_secrets(text) != text:

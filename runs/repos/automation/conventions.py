@@ -103,5 +103,5 @@ class Conventions(Section):
     @model_validator(mode="after")
     def check_that_a_branch_is_left(self) -> Self:
         if self.protects(example := filled(self.branch_pattern, BRANCH_EXAMPLE)):
-            raise ValueError(f"A run's branch, such as {example}, would be protected. Change one of the two")
+            raise ValueError(f"A run's branch, such as {example}, would be protected. Narrow the list")
         return self

@@ -110,6 +110,8 @@ def test_a_branch_is_never_an_existing_one_nor_one_on_the_list(forge_shop):
     assert (shop.work().state, shop.run.revision) == ("paused", None)
     assert "is a protected branch" in shop.run.reason
 
+    with pytest.raises(UserError, match=r"^A run's branch, such as bot/"):
+        shop.set(Conventions, protected_branches=["bot/*"])
     shop.set(Conventions, protected_branches=[])
     assert resume(shop).revision.branch == f"bot/fix-add-{run.pk}-{run.key[:4]}"
 
