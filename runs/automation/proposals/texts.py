@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 
 from runs.automation.models.proposals import Proposal
+from runs.automation.roles.choosing import role_of_label
 from runs.forges.marker import marked
+from runs.repos.automation.roles import Roles
 from runs.repos.automation.triggers import Triggers
 from runs.repos.models import Repository
 
@@ -27,6 +29,8 @@ def label_refusal(repository: Repository, label: str) -> str:
         return "A label has at most 50 letters, digits, spaces and the signs : . / + -."
     if folded(label) == folded(Triggers.of(repository).label) or STATUS_LABEL.fullmatch(folded(label)):
         return f"The label {label} starts runs or shows their status, so no agent may put it on."
+    if role_of_label(Roles.of(repository), label):
+        return f"The label {label} chooses a role, so no agent may put it on."
     return ""
 
 

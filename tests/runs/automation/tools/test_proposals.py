@@ -280,6 +280,7 @@ def test_which_labels_an_agent_may_put_on():
     ours = [
         "run  IT",
         "Blocked",
+        "role: pm",
         "forgeai",
         "forgeai/failed:budget",
         "\uff46orgeai/pm",
