@@ -45,6 +45,11 @@ def kills(folder: Path, flags: Namespace) -> Iterator[Figure]:
         api = cluster.add_user("timer", "admin")
         sources = [github.create_repository(name, FILES) for name in REPOSITORIES]
         ids = [api.post("/repos", json={"source": each}).raise_for_status().json()["id"] for each in sources]
+        for each in ids:
+            # The runs edit the same files, and nobody merges.
+            api.patch(
+                f"/repos/{each}/automation/coordination", json={"overlap_queue": False}
+            ).raise_for_status()
         began = time.monotonic()
         killing = killer.submit(kill_at_random, cluster, random.Random(flags.seed), over)
         try:

@@ -181,7 +181,12 @@ def relent(world, dice):
 @deed(3, {State.PUBLISHING, State.VERIFYING, State.REVIEWING})
 def base_moves(world, dice):
     """Beside the change, or across its line."""
-    world.move_base({dice.choice(["calc.py", "other.py"]): f"{calculator.CODE}# Theirs {dice.random()}\n"})
+    world.move_base(
+        {dice.choice(["calc.py", "calc.py", "other.py"]): f"{calculator.CODE}# Theirs {dice.random()}\n"}
+    )
+    # Or the approval would mostly be lost in some other way first.
+    if world.run.state == State.PUBLISHING and len(world.shifts) < 2:
+        dice.choice([deliver, take_over])(world, dice)
 
 
 @deed(4, WAITS)
