@@ -15,9 +15,10 @@ from forgeai.access_variables import AccessVariables
 from forgeai.audit_variables import AuditVariables
 from forgeai.backup_variables import BackupVariables
 from forgeai.budget_variables import BudgetVariables
+from forgeai.configuration.catalog import Catalog
 from forgeai.configuration.errors import ConfigError as ConfigError
 from forgeai.configuration.secret_files import SUFFIX
-from forgeai.configuration.shape import Catalog, catalog_of
+from forgeai.configuration.shape import catalog_of
 from forgeai.configuration.sources import CONFIG, EXPORTED, WITHOUT_KEYS, Sources
 from forgeai.limit_variables import LimitVariables
 from forgeai.model_variables import ModelVariables

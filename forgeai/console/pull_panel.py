@@ -25,7 +25,8 @@ class PullPanel:
 
     @cached_property
     def runs(self) -> list[dict[str, Any]]:
-        return list(published_runs(self.thread).values("pk", "pull_request_url", "revision__commit"))
+        rows = published_runs(self.thread).values("pk", "pull_request_url", "revision__commit")
+        return [dict(row) for row in rows]
 
     @property
     def url(self) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from policy import REDACTED, normalize_path, printable_path
+from runs.agent.arguments import BadCallError
 from runs.agent.toolbox import KEY_LINE
 from runs.agent.untrusted import unescape
 from runs.automation.forge_tools.arguments import AtAHead, ForgeFiles, ForgeSearchCode
@@ -68,7 +69,9 @@ class CodeReader:
         # Once it is merged, the base branch holds the head itself.
         if pull.state == "merged" and store.has_commit(pull.base_commit):
             base = pull.base_commit
-        return store.merge_base(base, head.commit)
+        if shared := store.merge_base(base, head.commit):
+            return shared
+        raise BadCallError(f"Pull request #{pull.number} shares no history with its base.")
 
     def workspace(self, place: AtAHead) -> Workspace:
         store, head = self.context.store, self.head(place.pull or place.branch or "")

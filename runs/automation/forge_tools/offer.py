@@ -67,7 +67,7 @@ def propose_for_agent(reader: ForgeReader, call: schemas.ForgePropose) -> str:
     context, text = reader.context, call.text.strip()
     if not text:
         raise BadCallError("`text` is empty.")
-    if call.number and call.kind != Proposal.Kind.ISSUE:
+    if call.number and call.kind != "issue":
         reader.issue(call.number)
     # By its content, which covers a turn that runs again as well as a model that says it twice.
     key = repr((context.run.key, call.kind, call.number, call.title, text))

@@ -167,7 +167,7 @@ def finish(
 
 def starter_of(proposal: Proposal) -> Actor:
     """With the rights that they have now. Starting the run checks their access to the repository."""
-    users = get_user_model().objects.filter(pk=proposal.starter_id, is_active=True)
+    users = get_user_model().objects.filter(pk=proposal.starter_id or 0, is_active=True)
     for user_id, name, role in users.values_list("pk", "username", "role"):
         if role != Role.VIEWER:
             return Actor(name, Role.OPERATOR, user_id, via="worker", needs_no_grant=role == Role.ADMIN)

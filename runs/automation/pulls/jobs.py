@@ -75,7 +75,10 @@ def attempt(deed: Deed, thread: Thread, forge: HostedForge, commit: str, method:
         if not note_if_done(deed, thread, forge, commit):
             raise
         return isinstance(error, OutageError)
-    done = {Deed.READY: {"pull_is_draft": False}, Deed.MERGE: {"pull_state": Thread.PullState.MERGED}}
+    done: dict[Deed, dict[str, object]] = {
+        Deed.READY: {"pull_is_draft": False},
+        Deed.MERGE: {"pull_state": Thread.PullState.MERGED},
+    }
     Thread.objects.filter(pk=thread.pk).update(**done.get(deed, {"branch_is_deleted": True}))
     return True
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from runs.automation.models.proposals import DROPPED, Proposal
 from runs.automation.proposals.proposing import propose
@@ -43,8 +43,6 @@ def propose_parts(run: Run, parts: Sequence[Part]) -> None:
 
 def earlier_parts(run: Run) -> QuerySet[Proposal]:
     """Those that still stand, of the same issue or, with no issue, of the same task."""
-    same = {"run__thread": run.thread_id} if run.thread_id else {"run__task": run.task}
-    proposed = Proposal.objects.filter(
-        repository=run.repository_id, run__role=TeamRole.PRODUCT_MANAGER, **same
-    )
+    same = Q(run__thread=run.thread_id) if run.thread_id else Q(run__task=run.task)
+    proposed = Proposal.objects.filter(same, repository=run.repository_id, run__role=TeamRole.PRODUCT_MANAGER)
     return proposed.exclude(status__in=DROPPED).order_by("pk")

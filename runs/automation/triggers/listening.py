@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 import structlog
@@ -57,12 +58,13 @@ def claim(repository_id: int) -> str:
 
 def serve(repository_id: int, lease: str) -> None:
     held = Listener.objects.filter(pk=repository_id, lease=lease)
+    steps: tuple[Callable[[], object], ...] = (
+        lambda: give_turns(Repository.objects.get(pk=repository_id)),
+        lambda: poll_if_due(repository_id),
+        lambda: handle_waiting(repository_id, held.exists),
+    )
     try:
-        for step in (
-            lambda: give_turns(Repository.objects.get(pk=repository_id)),
-            lambda: poll_if_due(repository_id),
-            lambda: handle_waiting(repository_id, held.exists),
-        ):
+        for step in steps:
             try:
                 step()
             except Exception:

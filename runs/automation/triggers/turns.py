@@ -139,7 +139,8 @@ def give_turns(repository: Repository) -> None:
 
 
 def give_turn(repository: Repository, trigger: Trigger) -> None:
-    request = WorkRequest(**trigger.request | {"labels": tuple(trigger.request["labels"])})
+    stored = trigger.request or {}
+    request = WorkRequest(**stored | {"labels": tuple(stored["labels"])})
     forge = hosted_forge(repository)
     require_wanted(repository, forge, request)
     try:
