@@ -1,5 +1,6 @@
 """What agents can read on the forge."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,7 @@ from runs.core import actions
 from runs.core.actions.repository_rules import set_repository_rules
 from runs.core.models import Run
 from runs.forges.issues import Issues
+from runs.forges.pulls import Pulls
 from runs.repos.models import Repository
 from tests.runs.automation.conftest import FILES
 from tests.runs.automation.tools.conftest import ON_GITHUB, plan_with
@@ -85,7 +87,16 @@ def test_issues_pulls_and_people_are_read_over_all_pages_with_their_authors_stan
 
 
 @ON_GITHUB
-def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge_shop):
+def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge_shop, monkeypatch):
+    files = Pulls.files
+
+    def with_a_rename(pulls, number):
+        # The stand-in reports none.
+        return [
+            replace(each, old_path="old/.env" * (each.path == "moved.txt")) for each in files(pulls, number)
+        ]
+
+    monkeypatch.setattr(Pulls, "files", with_a_rename)
     forge_shop.connect(FILES | {".env": "A=canary-base\n", "plans/q3.md": "canary-plan\n"})
     set_repository_rules(1, hidden_paths=["plans/"], actor=forge_shop.actor)
     ann = forge_shop.hosted.person()
@@ -94,6 +105,7 @@ def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge
         "plans/q3.md": "canary-changed\n",
         "copy.txt": "A=canary-base\n",
         "units.py": "METRE = 2\n" + "aB3/" * 16 + "\n",
+        "moved.txt": "A=canary-moved\n",
         "logo.bin": "\0" + REGISTERED_SECRET,
     }
     pull = ann.open_pull("feature", changes)
@@ -108,11 +120,11 @@ def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge
         call("forge_files", branch="feature", path="plans/q3.md"),
         call("forge_files", branch="feature", path="copy.txt"),
         call("forge_files", branch="feature"),
-        call("forge_search_code", branch="feature", pattern="canar[y]|aB3"),
+        call("forge_search_code", pull=pull, pattern="canar[y]|aB3"),
     )
 
     assert "Why two?" in answers[0]
-    assert "2 more withheld" in answers[0]
+    assert "3 more withheld" in answers[0]
     assert "+METRE = 2" in answers[1]
     assert "logo.bin\nnew file" in answers[1]
     assert "literal" not in answers[1]
