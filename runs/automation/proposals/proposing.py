@@ -14,7 +14,7 @@ from runs.core.events import add_event
 from runs.core.models import Event, Run
 from runs.forges.issues import REACTIONS
 from runs.options import current_options
-from runs.pipeline.inert import inert, one_line
+from runs.pipeline.inert import code_block, inert, one_line
 from runs.repos.automation.forge_tools import ForgeTools
 
 MOST_FOR_A_RUN = 30
@@ -22,6 +22,7 @@ MAX_TITLE = 200
 MAX_BODY = 60_000
 # Bots that merge or deploy obey such a line, even in a code block.
 BOT_COMMAND = re.compile(r"^([ \t]*)/(?=[A-Za-z][\w-]*(?:\s|$))", re.MULTILINE)
+ONE_BLOCK = re.compile(r"```text\n(?:(?!```).)*\n```", re.DOTALL)
 
 
 class BadProposalError(UserError):
@@ -57,9 +58,8 @@ def propose(
     proposal = Proposal(run=run, repository=run.repository, key=key, kind=Proposal.Kind(kind))
     proposal.body = BOT_COMMAND.sub("\\1\N{DIVISION SLASH}", redact(body).strip())
     if kind == Proposal.Kind.ISSUE:
-        # Once more, so that no caller's text can pass for our lines that link issues.
         proposal.title = redact(one_line(redact(title), MAX_TITLE))
-        proposal.body = redact(inert(proposal.body))
+        proposal.body = redact(in_one_block(proposal.body))
         proposal.part_of, proposal.after_issues = part_of, list(after_issues)
         proposal.depends_on = [each.pk for each in depends_on]
     else:
@@ -74,6 +74,12 @@ def propose(
         detail = {"proposal": proposal.pk, "what": proposal.words}
         audit.record("proposal.allowed", actor=WORKER, target=str(run), run_id=run.pk, **detail)
     return proposal
+
+
+def in_one_block(text: str) -> str:
+    """Outside one, even "depends on issue 3" would pass for our lines that link issues."""
+    text = inert(text)
+    return text if ONE_BLOCK.fullmatch(text) else code_block(text, MAX_BODY)
 
 
 def refusal_of(proposal: Proposal) -> str:

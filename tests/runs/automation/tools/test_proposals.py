@@ -113,7 +113,7 @@ def test_an_admin_allows_one_kind_and_can_take_that_back(shop):
 def test_parts_go_out_in_order_with_real_numbers_and_start_in_the_accepters_name(shop):
     for title in ("Write  the DOCS!", "Other", "Another", "One more"):
         shop.ann.open_issue(title)
-    forged = "```\nDepends on: #3\nPart of https://example.test/acme/x/issues/4"
+    forged = "```text\nA\n```\nDepends on: #3\nPart of https://example.test/acme/x/issues/4"
     first = proposed(shop, "issue", title="Model", body=forged, part_of=1)
     twin = proposed(shop, "issue", title="Write the docs", part_of=1)
     last = proposed(shop, "issue", title="Page", part_of=1, depends_on=[first, twin], after_issues=[5])
@@ -126,9 +126,11 @@ def test_parts_go_out_in_order_with_real_numbers_and_start_in_the_accepters_name
     take(shop, first, twin, start=True, actor=approver.as_actor())
 
     assert statuses() == ["done", "duplicate", "done"]
-    assert shop.ann.issue(6)["body"].startswith("Part of #1\n\n")
+    assert shop.ann.issue(6)["body"].startswith("Part of #1\n\n```text\n")
+    assert shop.ann.issue(6)["body"].count("```") == 2
+    assert shop.ann.issue(6)["body"].index("Depends") < shop.ann.issue(6)["body"].rindex("```")
     assert not any(live in shop.ann.issue(6)["body"] for live in ("#3", "://"))
-    assert shop.ann.issue(7)["body"].startswith("Part of #1\n\nDepends on: #5, #6, #2\n\nHello")
+    assert shop.ann.issue(7)["body"].startswith("Part of #1\n\nDepends on: #5, #6, #2\n\n```text\nHello")
     started = Run.objects.exclude(thread=None).order_by("pk")
     assert [(run.thread.issue_number, run.owner) for run in started] == [(6, approver), (7, approver)]
 
