@@ -8,8 +8,10 @@ from runs.automation.memory.schedule import compact_memories
 from runs.automation.overlap.releasing import release_overlaps
 from runs.automation.proposals.carrying_out import carry_out_proposals
 from runs.automation.pulls.watching import watch_pulls
+from runs.automation.status.reporting import report_status
 from runs.automation.triggers.deliveries import prune_deliveries
 from runs.automation.triggers.listening import listen
+from runs.automation.waits.watching import watch_waits
 from runs.metrics.totals import fold
 
 Chore = tuple[Callable[[], None], float]
@@ -20,6 +22,8 @@ WORKER_CHORES: list[Chore] = [
     (carry_out_proposals, 2),
     (watch_pulls, 2),
     (listen, 1),
+    (watch_waits, 2),
+    (report_status, 3),
     (prune_disk, 3600),
 ]
 # These need the database alone. A scheduler does them; while there is none, each worker does.

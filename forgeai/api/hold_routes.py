@@ -15,6 +15,7 @@ class HoldAnswer(Schema):
     kind: str
     number: int
     detail: str
+    remark: str
     url: str
 
 

@@ -20,6 +20,7 @@ from forgeai.api import (
     rule_routes,
     run_routes,
     trigger_routes,
+    wait_routes,
 )
 from policy import OutageError, UserError
 
@@ -42,6 +43,7 @@ api.add_router("", automation_routes.router)
 api.add_router("", trigger_routes.router)
 api.add_router("", run_routes.router)
 api.add_router("", hold_routes.router)
+api.add_router("", wait_routes.router)
 api.add_router("", revising_routes.router)
 api.add_router("", pull_routes.router)
 api.add_router("", review_routes.router)

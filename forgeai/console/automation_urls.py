@@ -1,6 +1,6 @@
 from django.urls import path
 
-from forgeai.console.views import automation, memory, proposals, pulls, triggers
+from forgeai.console.views import automation, memory, proposals, pulls, triggers, waits
 from runs.repos.automation import SECTIONS
 
 urlpatterns = [
@@ -8,6 +8,7 @@ urlpatterns = [
     path("repos/<int:repository_id>/hook", triggers.hook, name="hook"),
     path("repos/<int:repository_id>/issues", triggers.issues, name="issues"),
     path("runs/<int:run_id>/pull", pulls.panel, name="pull"),
+    path("repos/<int:repository_id>/waits", waits.waits, name="waits"),
     *(
         path(f"runs/<int:run_id>/pull/{form}", pulls.submit, {"form": form}, name=f"pull-{form}")
         for form in pulls.FORMS

@@ -7,6 +7,7 @@ from runs.automation.pulls import deeds, jobs
 from runs.automation.roles.stages import add_roles
 from runs.automation.triggers import answers as trigger_answers
 from runs.automation.triggers.briefing import thread_so_far
+from runs.automation.waits.holding import before_starting
 from runs.core.states import State
 from runs.pipeline.extensions import registered
 
@@ -19,3 +20,4 @@ registered.gates[State.REVIEWING].append(overlap.before_reviewing)
 registered.gates[State.PUBLISHING].append(overlap.before_publishing)
 add_memory(registered)
 registered.tools.append(forge_tools)
+registered.gates[State.QUEUED].append(before_starting)

@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from runs.audit.actors import Actor
+from runs.automation.status.expecting import expect_report
 from runs.budgets.caps import default_run_cap
 from runs.core.actions.inputs import MAX_TASK, checked_text
 from runs.core.actions.starting import create_run, usable_model
@@ -52,4 +53,5 @@ def start_in_thread(
     if kind == Run.Kind.CHANGE and thread.pull_state == Thread.PullState.OPEN:
         run.continued_branch = thread.branch
     run.save(update_fields=["thread", "role", "requested_by", "continued_branch"])
+    expect_report(thread, run)
     return run

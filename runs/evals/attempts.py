@@ -16,11 +16,10 @@ from runs.evals.results import Result, Status
 from runs.evals.sources import Source
 from runs.evals.tasks import Task, patch_text
 from runs.pipeline import services
-from runs.pipeline.runner import advance_run
+from runs.pipeline.runner import OWN_FAULT, advance_run
 
 MOST_OUTAGES = 3
 # How the runner words an exception that is neither a user's nor a service's.
-OWN_FAULT = "ForgeAI hit a fault of its own"
 
 
 def start(task: Task, source: Source, model: str, max_cost_usd: Decimal, actor: Actor) -> Run:

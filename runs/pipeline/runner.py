@@ -38,6 +38,7 @@ STAGES: dict[str, Callable[[RunContext], None]] = {
     State.PUBLISHING: publishing.publish,
 }
 STAGES_OF_A_CHECK = STAGES | {State.VERIFYING: checking.check_setup}
+OWN_FAULT = "ForgeAI hit a fault of its own"
 MAX_LOST_WORKERS = 10
 FIRST_RETRY_SECONDS = 5
 LONGEST_RETRY_SECONDS = 300
@@ -169,6 +170,6 @@ def explain(fault: Exception) -> str:
         return str(fault)
     log.error("a fault of our own", exc_info=fault)
     return (
-        f"ForgeAI hit a fault of its own ({type(fault).__name__}), through no fault of yours. "
+        f"{OWN_FAULT} ({type(fault).__name__}), through no fault of yours. "
         "The worker's log has the details; please report it."
     )

@@ -15,6 +15,10 @@ from sandbox.workspace.transport import Connection, connect, quote_git
 TRANSFER_SECONDS = 900
 
 _HEADS = "refs/heads/"
+NO_COMMIT = (
+    "has no branch with a commit, so a pull request would have no base. "
+    "Make a first commit (a README is enough), then try again."
+)
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 # git's rules for ref names, and besides them no name that it could read as an option or as HEAD.
 _BAD_BRANCH = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[/.]$|^(HEAD|@|)$|^refs/")
@@ -36,7 +40,7 @@ def default_branch(remote: Remote) -> str:
     names = [ref.removeprefix(_HEADS) for ref in ids if ref.startswith(_HEADS)]
     branches = list(filter(_is_branch_name, names))
     if not branches:
-        raise UserError(f"{remote.url} has no branch with a commit. Make a first commit, then try again.")
+        raise UserError(f"{remote.url} {NO_COMMIT}")
     pointed_at = [re.sub(r"^refs/(heads|remotes/origin)/", "", targets.get(ref, "")) for ref in pointers]
     at_head = [branch for branch in branches if ids[_HEADS + branch] == ids.get("HEAD")]
     return next(name for name in (*pointed_at, *_USUAL_DEFAULTS, *at_head, *branches) if name in branches)

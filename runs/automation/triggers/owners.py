@@ -23,6 +23,10 @@ def actor_for(repository: Repository, login: str = "") -> Actor:
     name = name or settings.owner
     if not name:
         raise ForbiddenError(f"A run needs an owner, and none is set for runs from the forge. {REMEDY}")
+    return operator_for(repository, name)
+
+
+def operator_for(repository: Repository, name: str) -> Actor:
     users = get_user_model().objects.filter(username__iexact=name, is_active=True)
     for user_id, username, role in users.values_list("pk", "username", "role"):
         # An operator at most: a word on the forge steers nobody else's run, and approves nothing.

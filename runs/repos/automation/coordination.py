@@ -19,5 +19,13 @@ class Coordination(Section):
         title="Hold a change that overlaps one of our open pull requests",
         description="The review page also warns of other people's. Lock files and changelogs do not count.",
     )
-    dependencies: bool = Field(default=True, title="Hold an issue until those that it depends on are closed")
-    scaffold: bool = Field(default=True, title="Scaffold a nearly empty repository first")
+    dependencies: bool = Field(
+        default=True,
+        title="Hold an issue until those that it depends on are closed",
+        description="It names them with a line such as Depends on: #12, #14.",
+    )
+    scaffold: bool = Field(
+        default=True,
+        title="Scaffold a nearly empty repository first",
+        description="ForgeAI opens one issue to set the project up, and runs on other issues wait for it.",
+    )

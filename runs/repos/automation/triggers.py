@@ -46,6 +46,11 @@ class Triggers(Section):
         title="Poll the forge every minute",
         description="For a console that the forge cannot reach. It also catches what a webhook missed.",
     )
+    status: bool = Field(
+        default=True,
+        title="Show each run's status on its issue",
+        description="One comment that is kept up to date, reactions, and labels for a wait or a failure.",
+    )
 
     @field_validator("users")
     @classmethod
