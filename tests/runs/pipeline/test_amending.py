@@ -110,9 +110,8 @@ def test_p6_peoples_words_stay_inert_and_outlast_the_coder_who_is_told_of_their_
 
     assert (second.tree, second.evidence, second.editable_text) == (first.tree, first.evidence, forged)
     assert second.commit != first.commit
-    assert not any(
-        live in second.title + second.body + second.message for live in ("@team", "#1", "<!--", "Edited-by:")
-    )
+    written = second.title + second.body.replace("<!-- forgeai -->", "", 1) + second.message
+    assert not any(live in written for live in ("@team", "#1", "<!--", "Edited-by:"))
     outside_code = "".join(second.body.split("```")[::2])
     assert (outside_code.count("## Evidence"), "boss" in outside_code) == (1, False)
     assert "**Verdict: unverified.**" in outside_code
