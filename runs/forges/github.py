@@ -3,13 +3,14 @@
 import ssl
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import requests
 from github import Auth, Github
 
 from runs.forges.api import TIMEOUT_SECONDS, Answer, Api, Query, dig
 from runs.forges.directory import GitHubDirectory
+from runs.forges.etags import known_answers
 from runs.forges.hosted import HostedForge
 from runs.forges.issues import GitHubIssues
 from runs.forges.pulls import GitHubPulls
@@ -44,15 +45,28 @@ class GitHubApi(Api):
             # The machine's authorities, which git trusts too, and not only those that requests ships.
             verify=ssl.get_default_verify_paths().cafile or True,
         )
+        address = f"{self.account.api_url}{path}?{urlencode(query)}"
+        known = known_answers.get(address) if method == "GET" else None
+        condition = {"If-None-Match": known.etag} if known else {}
         try:
             # PyGithub's objects would call the URLs that an answer names.
             with client:
-                return Answer.parse(*client.requester.requestJson(method, path, dict(query), input=body))
+                status, headers, text = client.requester.requestJson(
+                    method, path, dict(query), condition, body
+                )
         except requests.RequestException as error:
             raise self.unreachable(error) from None
         except RuntimeError:
             # How PyGithub refuses a redirect to another host. It follows others on its own connection.
             raise self.redirected() from None
+        if known and status == 304:
+            return known.answer()
+        answer = Answer.parse(status, headers, text)
+        # A full page keeps its ETag when another page comes to follow it.
+        is_full = isinstance(answer.data, list) and len(answer.data) == query.get("per_page")
+        if (method, status) == ("GET", 200) and "etag" in headers and not is_full:
+            known_answers.keep(address, answer, text)
+        return answer
 
 
 class GitHubForge(HostedForge):

@@ -29,7 +29,10 @@ class Issues(ABC):
         if answer.status == 404:
             # A repository that is hidden from the token answers alike.
             self.api.call("GET", self.directory.path)
-        return Issue.parse(answer.data) if answer.status == 200 else None
+        return Issue.parse(answer.data) if answer.status == 200 and self._is_here(answer.data) else None
+
+    def _is_here(self, issue: Any) -> bool:
+        return True
 
     def listed(
         self, state: Literal["open", "closed", "all"] = "open", *, changed_since: datetime | None = None
@@ -84,6 +87,14 @@ class Issues(ABC):
 
 
 class GitHubIssues(Issues):
+    def _is_here(self, issue: Any) -> bool:
+        """PyGithub follows a transferred issue to its new repository, which may be a private one."""
+        home = "/".join(text_at(issue, "html_url").lower().split("/")[-4:-2])
+        if f"/repos/{home}" == self.directory.path.lower():
+            return True
+        # Or the whole repository has been renamed.
+        return home == text_at(self.api.call("GET", self.directory.path).data, "full_name").lower()
+
     def labellings(self, number: int) -> list[Labelling]:
         events = self.api.items(f"{self.path}/{number}/events")
         return [labelling(event, "actor") for event in events if dig(event, "event") == "labeled"]

@@ -54,13 +54,18 @@ class GitHubMerger(Merger):
             raise self.refusal(number, answer)
 
     def refuse_unseen_failures(self, number: int, commit: str) -> None:
-        """A fine-grained token may not read check runs, and then only GitHub's own summing-up covers them."""
-        if self.api.call("GET", f"{self.path}/commits/{commit}/check-runs", allow={403}).status != 403:
+        """Only GitHub's own summing-up covers the checks that the token may not read."""
+        unseen = [
+            name
+            for route, name in (("check-runs", "check runs"), ("status", "commit statuses"))
+            if self.api.call("GET", f"{self.path}/commits/{commit}/{route}", allow={403}).status == 403
+        ]
+        if not unseen:
             return
         state = text_at(self.api.call("GET", f"{self.path}/pulls/{number}").data, "mergeable_state")
         if state not in ("clean", "has_hooks"):
             raise UserError(
-                f"The token may not read check runs, and GitHub does not call #{number} clean. "
+                f"The token may not read {' or '.join(unseen)}, and GitHub does not call #{number} clean. "
                 "Look at its checks on GitHub, then try again."
             )
 

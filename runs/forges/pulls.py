@@ -56,8 +56,8 @@ class GitHubPulls(Pulls):
         return [Comment.parse(each) for each in self.api.items(f"{self.path}/{number}/comments")]
 
     def checks(self, commit: str) -> list[Check]:
-        statuses = self.api.items(self._of_commit(commit, "status"), under="statuses")
-        # A fine-grained token cannot be given the right to read these.
+        # A token may lack the right to either, and a fine-grained one cannot be given that to check runs.
+        statuses = self.api.items(self._of_commit(commit, "status"), under="statuses", allow={403})
         runs = self.api.items(self._of_commit(commit, "check-runs"), under="check_runs", allow={403})
         return [*(status_check(each, "state") for each in statuses), *map(run_check, runs)]
 

@@ -57,6 +57,8 @@ def create_issue(repository, request):
 
 
 def get_issue(repository, request, number):
+    if address := repository.transferred.get(int(number)):
+        return 301, {"message": "Moved Permanently"}, {"location": address}
     return 200, as_issue(repository.subjects[int(number)]), {}
 
 
@@ -240,6 +242,8 @@ def list_branches(repository, request):
 
 
 def get_status(repository, request, commit):
+    if not repository.shows_statuses:
+        return error(403, "Resource not accessible by personal access token")
     statuses = list(repository.statuses[commit].values())
     states = {each["state"] for each in statuses}
     state = "failure" if states & {"failure", "error"} else "success" if states == {"success"} else "pending"

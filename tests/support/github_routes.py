@@ -39,6 +39,9 @@ class Repository:
     largest_page: int = 100
     tells_permissions: bool = True
     shows_check_runs: bool = True
+    shows_statuses: bool = True
+    # An issue's number to the API's address of what it has become.
+    transferred: dict = field(default_factory=dict)
     courier: object = None
 
     def __post_init__(self):

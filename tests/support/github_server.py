@@ -1,5 +1,6 @@
 """A stand-in for GitHub Enterprise on loopback: real git over HTTP, and the REST routes that ForgeAI uses."""
 
+import hashlib
 import json
 import re
 import secrets
@@ -51,6 +52,8 @@ class GitHubServer(LoopbackServer):
         self.token = f"ghp_{secrets.token_hex(18)}"
         self.repositories = {}
         self.requests = []
+        # Those that GitHub would count against its hourly limit.
+        self.counted = []
         self.violations = []
         self._revoked = False
         self._pull_faults = []
@@ -151,7 +154,18 @@ class GitHubServer(LoopbackServer):
         if status is None:
             exchange.close_connection = True
             return None
+        if (request.method, status) == ("GET", 200):
+            headers = {**headers, "etag": self._etag(body, headers)}
+            if request.headers.get("if-none-match") == headers["etag"]:
+                return exchange.send(304, b"")
+        self.counted.append(request)
         return exchange.send(status, body, headers)
+
+    def _etag(self, body, headers):
+        """Of the body alone, unless a test has made pages shorter than GitHub ever does."""
+        has_short_pages = any(each.largest_page < 100 for each in self.repositories.values())
+        content = json.dumps([body, has_short_pages and "link" in headers], default=str)
+        return f'W/"{hashlib.sha256(content.encode()).hexdigest()}"'
 
     def _serve_api(self, request, path):
         operation = openapi.find_operation(self._description, request.method, path)
