@@ -19,6 +19,8 @@ EVERY = timedelta(minutes=1)
 AFTER_TROUBLE = timedelta(minutes=5)
 # Covers a forge whose clock is behind ours.
 OVERLAP = timedelta(minutes=2)
+# The question stays the same for this many minutes, and GitHub does not count an answer that does too.
+STEP_MINUTES = 15
 # A forge stamps an act and its issue one after the other, in whole seconds.
 TICK = timedelta(seconds=1)
 
@@ -36,7 +38,9 @@ def poll_if_due(repository_id: int) -> None:
     row = Listener.objects.filter(pk=repository_id, polling_since=listener.polling_since)
     try:
         forge = hosted_forge(listener.repository)
-        for issue in reversed(list(forge.issues.listed("all", changed_since=since))):
+        step = since.replace(minute=since.minute - since.minute % STEP_MINUTES, second=0, microsecond=0)
+        listed = forge.issues.listed("all", changed_since=step)
+        for issue in reversed([each for each in listed if each.updated_at >= since]):
             for identity, event in events_of(forge, issue, since):
                 store(listener.repository, identity, event.kind.value, event, by_poll=True)
     except (OutageError, UserError) as error:
@@ -53,6 +57,7 @@ def events_of(forge: HostedForge, listed: Issue, since: datetime) -> Iterator[tu
     # Read last, so that the text is no older than any act above.
     issue = (forge.issues.find(listed.number) if labellings or comments else None) or listed
     acts = [(each.by, each.at) for each in labellings] + [(each.author, each.created_at) for each in comments]
+    acts.append((issue.author, issue.created_at))
     # No forge says when a text was edited. It is safe only for one whose act was the issue's last change.
     has_seen_it = {login for login, at in acts if at + TICK >= issue.updated_at}
 

@@ -18,6 +18,8 @@ class WorkRequest:
     requested_by: str = ""
     # Of a pull request. Empty leaves it to the worker.
     head_commit: str = ""
+    # Its author asked, in the text with which they opened it.
+    by_opening: bool = False
 
     @property
     def subject(self) -> str:

@@ -1,4 +1,4 @@
-"""Decides whether a label or a comment asks for a run. Who did it is the forge's word, not the payload's."""
+"""Decides whether a label or a mention asks for a run. Who did it is the forge's word, not the payload's."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,7 +16,9 @@ from runs.automation.triggers.request import WorkRequest
 from runs.automation.triggers.starting import has_text_of
 from runs.automation.triggers.turns import explain_refusal, require_wanted, take_up
 from runs.core.models import Thread
+from runs.core.typed_text import redact_typed
 from runs.forges.hosted import HostedForge
+from runs.forges.records import Comment, Issue
 from runs.repos.models import Repository
 
 # Shorter than deliveries are kept, so that one which was ignored cannot be replayed once it is forgotten.
@@ -38,8 +40,18 @@ def start_from_event(repository: Repository, event: ForgeEvent) -> str | None:
     if event.is_pull and thread and thread.branch:
         return None
     forge = hosted_forge(repository)
+    is_labelled = any(starts_a_run(repository, label) for label in event.labels)
+    by_opening = event.kind == EventKind.OPENED and not is_labelled
     if event.kind == EventKind.COMMENTED:
-        identity, at = confirmed_comment(forge, event)
+        comment = confirmed_comment(forge, event)
+        identity, at = f"comment:{comment.id}", comment.created_at
+        # Only after an edit does the payload know better what was written.
+        if comment.updated_at <= comment.created_at:
+            event = event.model_copy(update={"comment": redact_typed(comment.body)})
+    elif by_opening:
+        issue = confirmed_opening(repository, forge, event)
+        identity, at = f"opened:{issue.number}", issue.created_at
+        event = event.model_copy(update={"labels": tuple(map(redact_typed, issue.labels))})
     else:
         identity, at = confirmed_labelling(repository, forge, event)
     if known := repository.triggers.filter(identity=identity).first():
@@ -49,6 +61,7 @@ def start_from_event(repository: Repository, event: ForgeEvent) -> str | None:
     request = WorkRequest(
         event.number, event.title, event.body, event.labels, event.is_pull, event.comment, event.sender
     )
+    request = replace(request, by_opening=by_opening)
     require_wanted(repository, forge, request)
     if event.is_pull:
         pull = None if event.commit else forge.pulls.find(event.number)
@@ -68,14 +81,38 @@ def was_accepted(thread: Thread | None, request: WorkRequest) -> bool:
     return any(has_text_of(run, request) for run in earlier)
 
 
-def confirmed_comment(forge: HostedForge, event: ForgeEvent) -> tuple[str, datetime]:
-    names = ("forgeai", forge.directory.own_login.removesuffix("[bot]"))
-    if not mentions(event.comment, names):
+def names_us(forge: HostedForge, text: str) -> bool:
+    return mentions(text, ("forgeai", forge.directory.own_login.removesuffix("[bot]")))
+
+
+def confirmed_comment(forge: HostedForge, event: ForgeEvent) -> Comment:
+    if not names_us(forge, event.comment):
         raise IgnoredError("The comment has no @forgeai outside quotes and code.")
-    for comment in forge.issues.comments(event.number):
-        if (comment.id, comment.author) == (event.comment_id, event.sender) and mentions(comment.body, names):
-            return f"comment:{comment.id}", comment.created_at
+    comment = next(
+        (each for each in forge.issues.comments(event.number) if each.id == event.comment_id), None
+    )
+    if comment and comment.author == event.sender and names_us(forge, comment.body):
+        return comment
+    if comment is None and event.at and abs(timezone.now() - event.at) < LAG:
+        raise OutageError("The forge does not list this comment yet.")
     raise IgnoredError(f"The forge has no such comment by {event.sender}, or it no longer asks for a run.")
+
+
+def confirmed_opening(repository: Repository, forge: HostedForge, event: ForgeEvent) -> Issue:
+    if not names_us(forge, event.body):
+        raise IgnoredError("It has no label that starts a run, and no @forgeai outside quotes and code.")
+    issue = forge.issues.find(event.number)
+    if not (issue and issue.author == event.sender and names_us(forge, issue.body)):
+        raise IgnoredError(f"The forge has no such issue by {event.sender}, or it no longer asks for a run.")
+    # A poll reports the labels that it was opened with as events of their own.
+    for put in forge.issues.labellings(event.number):
+        if (
+            put.by == issue.author
+            and put.at - issue.created_at <= SLACK
+            and starts_a_run(repository, put.label)
+        ):
+            raise IgnoredError("Its label starts the run.")
+    return issue
 
 
 def confirmed_labelling(

@@ -48,7 +48,8 @@ def require_wanted(repository: Repository, forge: HostedForge, request: WorkRequ
     issue = forge.issues.find(request.number)
     if issue is None or not issue.is_open:
         raise IgnoredError(f"The {request.subject} is closed.")
-    if not request.comment and not any(starts_a_run(repository, label) for label in issue.labels):
+    by_label = not (request.comment or request.by_opening)
+    if by_label and not any(starts_a_run(repository, label) for label in issue.labels):
         raise IgnoredError("The label has been taken off again.")
 
 
@@ -91,6 +92,9 @@ def take_up(repository: Repository, identity: str, request: WorkRequest, *, comm
 
 def locked_thread(repository: Repository, number: int) -> Thread | None:
     thread = find_thread(repository, number)
+    # The run first, as a worker does that records its pull request.
+    if run := at_work(thread):
+        lock_run(run.pk)
     return thread and Thread.objects.select_for_update().get(pk=thread.pk)
 
 

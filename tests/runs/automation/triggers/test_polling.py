@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.utils import timezone
 
@@ -76,3 +76,16 @@ def test_a_poll_that_fails_says_why_and_loses_nothing(unhooked, hosted, ann):
     assert (Run.objects.count(), Listener.objects.get().poll_problem) == (1, "")
     unhooked.shop.set(Triggers, polling=False)
     assert Listener.objects.get().poll_due_at is None
+
+
+@on_github
+def test_an_idle_poll_costs_nothing_of_githubs_hourly_limit(unhooked, hosted, ann):
+    number = ann.open_issue("Quiet")
+    hosted.server.repository(hosted.name).subjects[number]["updated_at"] = "2020-01-01T12:01:00Z"
+    unhooked.shop.set(Triggers, polling=True)
+    noon = datetime(2020, 1, 1, 12, tzinfo=UTC)
+    hosted.server.counted.clear()
+    for minute in (5, 6, 7):
+        Listener.objects.update(polling_since=noon, polled_at=noon + timedelta(minutes=minute))
+        poll(unhooked)
+    assert (len(hosted.server.counted), Delivery.objects.count()) == (1, 0)
