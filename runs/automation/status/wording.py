@@ -38,7 +38,7 @@ HEADLINES: dict[str, str] = {
     ),
     State.AWAITING_INPUT: "**ForgeAI has a question**, which waits for an answer in the console.",
     State.PAUSED: "**ForgeAI has paused.** The console says why, and a person can resume the run there.",
-    State.BLOCKED: "**ForgeAI is waiting**, and goes on by itself after:",
+    State.BLOCKED: "**ForgeAI is waiting**, and goes on by itself afterwards.",
     State.REJECTED: "**The work was rejected** in the console.",
     State.CANCELLED: "**The run was cancelled.**",
     State.FAILED: "**The run failed.**",
@@ -50,9 +50,9 @@ VERDICTS: dict[str, str] = {
     Verdict.FAILING: "a test or a check fails",
 }
 AWAITED: dict[str, str] = {
-    Hold.Kind.DEPENDENCY: "#{} is closed.",
-    Hold.Kind.SCAFFOLD: "#{} has set the repository up.",
-    Hold.Kind.OVERLAP: "#{}, which changes the same files, is merged or closed.",
+    Hold.Kind.DEPENDENCY: "It waits for #{} to be closed.",
+    Hold.Kind.SCAFFOLD: "It waits for #{} to set the repository up.",
+    Hold.Kind.OVERLAP: "It waits for #{}, which changes the same files, to be merged or closed.",
 }
 
 

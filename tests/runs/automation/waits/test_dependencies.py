@@ -14,7 +14,7 @@ def test_an_issue_waits_at_no_cost_and_then_starts_on_the_fresh_base(desk):
     run = desk.start(f"Depends on: #{first}, #{second}")
     number = run.thread.issue_number
     assert (run.state, waits(run), desk.shop.model.requests) == ("blocked", {first: "", second: ""}, [])
-    assert f"- #{first} is closed.\n- #{second} is closed." in desk.status(number)
+    assert f"#{first} to be closed.\n- It waits for #{second} to" in desk.status(number)
     assert desk.ann.labels(number) == ["blocked"]
 
     desk.ann.edit_issue(first, state="closed")
