@@ -15,7 +15,7 @@ from runs.automation.pulls.protection import is_protected
 from runs.automation.pulls.reading import read_pull
 from runs.core.events import add_event
 from runs.core.models import Event, Run, Thread
-from runs.core.pull_threads import look_again
+from runs.core.pull_threads import look_again, published_runs
 from runs.core.transitions import lock_run
 from runs.forges.hosted import HostedForge
 from runs.forges.merging import merger_for
@@ -60,6 +60,8 @@ def attempt(deed: Deed, thread: Thread, forge: HostedForge, commit: str, method:
     if pull.head_commit != commit:
         raise UserError(f"The head of the pull request is now {pull.head_commit[:12]}. Look at that first.")
     merger = merger_for(forge)
+    if deed == Deed.MERGE:
+        require_approved_base(thread, pull)
     if deed == Deed.DELETE_BRANCH:
         require_deletable(thread, forge, pull)
     calls: dict[Deed, Callable[[], None]] = {
@@ -97,6 +99,16 @@ def note_if_done(deed: Deed, thread: Thread, forge: HostedForge, commit: str) ->
     is_gone = remote_head(forge.remote(), thread.branch) is None
     Thread.objects.filter(pk=thread.pk).update(branch_is_deleted=is_gone)
     return is_gone
+
+
+def require_approved_base(thread: Thread, pull: Pull) -> None:
+    """Any writer can point a pull request at another branch, which the approver's page does not show."""
+    approved = published_runs(thread).values_list("revision__base", flat=True).last()
+    if pull.base != approved:
+        raise UserError(
+            f"Pull request #{pull.number} now goes into {pull.base}, but was approved for {approved}. "
+            "Change it back, or merge it on the forge."
+        )
 
 
 def require_deletable(thread: Thread, forge: HostedForge, pull: Pull) -> None:

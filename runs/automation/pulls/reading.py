@@ -35,7 +35,8 @@ def read_pull(thread: Thread, forge: HostedForge) -> Pull | None:
         stored = same.first()
         # A slow reader must not undo what a later one has noted.
         if stored and (stored.pull_read_at is None or stored.pull_read_at <= began):
-            if any(getattr(stored, name) != value for name, value in facts.items()):
+            # One from before an upgrade has no state yet, and learning it is no change.
+            if stored.pull_state and any(getattr(stored, name) != value for name, value in facts.items()):
                 facts["pull_changed_at"] = began
             same.update(**facts, pull_read_at=began, pull_problem="")
     thread.refresh_from_db()

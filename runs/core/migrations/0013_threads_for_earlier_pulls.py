@@ -9,10 +9,12 @@ def make_threads(apps: Any, _: Any) -> None:
     runs, threads = apps.get_model("core", "Run").objects, apps.get_model("core", "Thread").objects
     published = runs.filter(thread=None).exclude(pull_request_url="").exclude(revision=None)
     facts = ("repository", "pull_request_url", "revision__branch", "revision__title", "revision__commit")
-    for run_id, repository, url, branch, title, commit in list(published.values_list("pk", *facts)):
+    rows = list(published.values_list("pk", "created_at", *facts))
+    for run_id, began, repository, url, branch, title, commit in rows:
         number = url.rpartition("/")[2]
         if number.isdecimal():
             known = {"branch": branch, "title": title, "pull_head": commit, "pull_due_at": timezone.now()}
+            known["pull_changed_at"] = began
             thread, _ = threads.get_or_create(repository_id=repository, pull_number=number, defaults=known)
             runs.filter(pk=run_id).update(thread=thread)
 

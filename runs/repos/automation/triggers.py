@@ -16,7 +16,7 @@ class Triggers(Section):
     label: Line = Field(
         default="forgeai",
         title="Label that starts a run",
-        description="A comment with @forgeai starts one too. Leave this empty for comments alone.",
+        description="@forgeai in a comment or a new issue starts one too. Leave this empty for that alone.",
     )
     owner: Line = Field(
         default="",

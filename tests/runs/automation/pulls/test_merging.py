@@ -86,6 +86,9 @@ def test_who_and_what_is_refused(opened, hosted):
     forge.subjects[1]["mergeable_state"] = "unstable"
     ann.report_check(head, "tests", "success")
     refused(Deed.MERGE, "may not read check runs")
+    forge.subjects[1]["base"]["ref"] = "release"
+    refused(Deed.MERGE, "now goes into release, but was approved for main")
+    forge.subjects[1]["base"]["ref"] = "main"
 
     ann.edit_issue(1, state="closed")
     refused(Deed.MERGE, "is closed")

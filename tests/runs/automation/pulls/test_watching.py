@@ -45,3 +45,11 @@ def test_a_pull_request_is_followed_until_it_is_merged(forge_shop, hosted):
     watch_pulls()
     thread = forge_shop.reload().thread
     assert (thread.pull_number, thread.branch, thread.pull_state) == (1, run.revision.branch, "merged")
+
+    # Had it still been open, its first reading would not have made an old pull request a lively one.
+    Run.objects.update(thread=None, created_at=timezone.now() - timedelta(days=9))
+    Thread.objects.all().delete()
+    hosted.server.repository(hosted.name).subjects[1].update(state="open", merged=False, merged_at=None)
+    import_module(f"runs.core.migrations.{name}").make_threads(apps, None)
+    watch_pulls()
+    assert Thread.objects.get().pull_due_at - timezone.now() > timedelta(minutes=30)
