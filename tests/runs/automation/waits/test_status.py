@@ -18,10 +18,14 @@ from tests.runs.automation.waits.conftest import fresh, on_github, told
 PRIVATE = "The model said /srv/data/secret.py"
 
 
+@transaction.atomic
+def take_through(run, *states):
+    for state in states:
+        move(lock_run(run.pk), state, reason=PRIVATE)
+
+
 def fail(run, *through):
-    with transaction.atomic():
-        for state in (*through, State.FAILED):
-            move(lock_run(run.pk), state, reason=PRIVATE)
+    take_through(run, *through, State.FAILED)
 
 
 def asked_for(desk, number):
@@ -92,11 +96,11 @@ def test_a_write_whose_answer_is_lost_is_neither_doubled_nor_left_stale(desk, mo
         put_comment(*arguments, **options)
         raise fault
 
-    fail(run)
+    take_through(run, State.PAUSED)
     with monkeypatch.context() as cut:
         cut.setattr(Issues, "put_comment", lose_answer)
         report_status()
-    desk.queue(1)
+    take_through(run, State.QUEUED)
     asked = len(desk.server.requests)
     report_status()
     assert len(desk.server.requests) == asked
