@@ -10,12 +10,16 @@ from django.db import DatabaseError, connection
 from forgeai.accounts.rekeying import users_with_unreadable_factors
 from forgeai.backup import schema
 from forgeai.backup.archive import Header, read_records
-from forgeai.backup.dumping import own_tables
-from forgeai.backup.loading import drop_tables, load_table
+from forgeai.backup.dumping import last_id, own_tables
+from forgeai.backup.loading import continue_ids, drop_tables, load_table
 from policy import UserError
 from runs.audit.verification import verify
 from runs.core.models import Installation, Job, Run, Scheduler, Worker, random_key
 from runs.core.states import ACTIVE
+
+# Workers' git stores and caches go by a repository's id, and links on the forge by a run's. They outlast a
+# restore, so an id given since the backup must not be given again.
+KNOWN_OUTSIDE = ("repos_repository", "core_run")
 
 
 @dataclass
@@ -32,6 +36,11 @@ def holds_data() -> bool:
     return any(first_value(table, "id") for table in ("accounts_user", "repos_repository", "core_run"))
 
 
+def is_another_programs() -> bool:
+    """Its migrations would make all of its tables pass for ours."""
+    return bool(schema.unknown_among(schema.applied_migrations())) and "core_installation" not in own_tables()
+
+
 def first_value(table: str, column: str) -> Any:
     """Without the models, which may be of another release than the table."""
     if table not in own_tables():
@@ -45,9 +54,10 @@ def other_connections() -> int:
     if connection.vendor != "postgresql":
         return 0
     with connection.cursor() as cursor:
+        # PostgreSQL's own processes have no user. Another role's `backend_type` is hidden from ours.
         cursor.execute(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
-            "AND backend_type = 'client backend' AND pid != pg_backend_pid()"
+            "AND usesysid IS NOT NULL AND pid != pg_backend_pid()"
         )
         return int(cursor.fetchone()[0])
 
@@ -55,12 +65,16 @@ def other_connections() -> int:
 def replace_database(file: IO[bytes], header: Header) -> Restored:
     restored = Restored()
     label = first_value("core_installation", "key")
+    ids_given = {table: last_id(table) or 0 for table in own_tables() if table in KNOWN_OUTSIDE}
     drop_tables()
     recorded = set(header.migrations)
     schema.apply([one for one in schema.pending() if (one.app_label, one.name) in recorded])
     load(read_records(file), restored)
     connection.check_constraints()
     schema.migrate_forward()
+    for table, given in ids_given.items():
+        if given > (last_id(table) or 0):
+            continue_ids(table, given)
 
     # With one label, a copy and its original would each remove the other's containers from a shared daemon.
     Installation.objects.exclude(key=label or "").update(key=random_key())

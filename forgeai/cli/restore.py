@@ -9,8 +9,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from django.db import connection
-
 from forgeai.backup import sample_files, schema
 from forgeai.backup.archive import NEWER, Header, checked_header
 from forgeai.backup.saving import back_up_before, new_file
@@ -57,8 +55,6 @@ def restore(
                         store_key(folder, new_key)
                         undo.callback(store_key, folder, stored_key)
                 undo.pop_all()
-        # Moves SQLite's log into the database's own file.
-        connection.close()
     report(header, restored, key_folder=folder if new_key else None)
     try:
         sample_files.put_back(folder, restored.files)
@@ -105,8 +101,10 @@ def store_key(folder: Path, key: str) -> None:
 
 
 def check_target(folder: Path, *, replace: bool, in_use: bool) -> None:
-    from forgeai.backup.restoring import holds_data, other_connections
+    from forgeai.backup.restoring import holds_data, is_another_programs, other_connections
 
+    if is_another_programs():
+        raise UserError("The database belongs to another Django program. Check FORGEAI_DATABASE_URL.")
     if not in_use and (is_in_use(folder) or other_connections()):
         raise UserError(
             "The database is in use. Stop the web server, the workers, the scheduler and any other client, "

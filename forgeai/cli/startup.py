@@ -1,5 +1,6 @@
 """What every command does before it touches Django."""
 
+import atexit
 import gc
 import os
 import re
@@ -7,6 +8,7 @@ import subprocess
 import sys
 
 import django
+from django.db import connections
 
 from forgeai.config import Config, load_config
 from forgeai.logs import log_uncaught_errors
@@ -57,6 +59,8 @@ def start_django() -> None:
     # Without this, a missing git is an ImportError before anyone can give the remedy.
     os.environ["GIT_PYTHON_REFRESH"] = "quiet"
     django.setup()
+    # Closing moves SQLite's log into the database's own file, which is the one that people copy.
+    atexit.register(connections.close_all)
     # All that is loaded by now lives to the end, so the collector need not walk it again, nor at exit.
     gc.freeze()
     log_uncaught_errors()

@@ -13,6 +13,7 @@ import pytest
 from forgeai.backup.archive import checked_header, read_records, write_archive
 from forgeai.backup.schema import SCHEMA_LOCK
 from tests.e2e.test_upgrade import RELEASED, SECRET_KEY, install
+from tests.support.cluster import Worker
 from tests.support.installation import Installation, refusal
 from tests.support.waiting import wait_until
 
@@ -62,11 +63,17 @@ def sql(url, statement):
         return cursor.fetchall() if cursor.description else None
 
 
+def as_owner(url):
+    sql(url, f"ALTER DATABASE {url.rpartition('/')[2]} OWNER TO restorer")
+    return url.replace("//forgeai@", "//restorer@")
+
+
 @pytest.fixture(scope="module")
 def restored(postgres, tmp_path_factory):
-    """A database to copy."""
+    """A database to copy, restored by a role that owns it and is no superuser."""
     url = postgres.create_database()
-    forgeai = Installation(tmp_path_factory.mktemp("restored"), {"FORGEAI_DATABASE_URL": url})
+    sql(url, "CREATE ROLE restorer LOGIN")
+    forgeai = Installation(tmp_path_factory.mktemp("restored"), {"FORGEAI_DATABASE_URL": as_owner(url)})
     assert b"intact" in succeed(forgeai, "restore", BACKUP).stdout
     assert (forgeai.data_dir / "secret-key").read_text() == SECRET_KEY
     return url
@@ -74,7 +81,7 @@ def restored(postgres, tmp_path_factory):
 
 @pytest.fixture
 def on_postgres(postgres, restored, tmp_path):
-    url = postgres.create_database(like=restored)
+    url = as_owner(postgres.create_database(like=restored))
     forgeai = Installation(tmp_path, {"FORGEAI_DATABASE_URL": url, "FORGEAI_SECRET_KEY": SECRET_KEY})
     yield forgeai, url
     forgeai.stop()
@@ -132,6 +139,7 @@ def test_sqlite_keeps_text_that_is_not_utf8_and_is_untouched_by_a_restore_that_f
 
     forgeai = Installation(tmp_path)
     succeed(forgeai, "restore", edited(tmp_path / "odd", renamed("coder", "a\0\udcff")))
+    assert not (forgeai.data_dir / "forgeai.sqlite3-wal").exists()
     assert ("6100FF", "text") in forgeai.query(
         "SELECT hex(conversation), typeof(conversation) FROM core_turn"
     )
@@ -146,6 +154,8 @@ def test_a_restore_is_refused_over_data_from_a_newer_release_and_without_the_key
     forgeai, url = on_postgres
     sql(url, "UPDATE core_run SET task = 'Later'")
     assert "--replace" in refusal(forgeai.cli("restore", BACKUP))
+    with psycopg.connect(url.replace("//restorer@", "//forgeai@")):
+        assert "in use" in refusal(forgeai.cli("restore", "--replace", BACKUP))
     newer = edited(tmp_path / "newer", migrations=[("core", "9999_newer")])
     assert "newer release" in refusal(forgeai.cli("restore", "--replace", newer))
 
@@ -157,16 +167,34 @@ def test_a_restore_is_refused_over_data_from_a_newer_release_and_without_the_key
     assert checked_header(io.BytesIO(saved.read_bytes())).secret_key is None
 
 
-def test_a_newer_schema_stops_a_process_is_refused_and_can_be_rolled_back(on_postgres):
+def test_a_restore_never_drops_another_django_programs_tables(on_postgres):
+    forgeai, url = on_postgres
+    sql(url, "DROP TABLE core_installation; CREATE TABLE shop_order ()")
+    sql(url, "UPDATE django_migrations SET app = 'shop' WHERE app = 'core'")
+    assert "another Django program" in refusal(forgeai.cli("restore", "--replace", BACKUP))
+    assert sql(url, "SELECT count(*) FROM shop_order") == [(0,)]
+
+
+def test_a_newer_schema_stops_a_process_is_refused_and_can_be_rolled_back(on_postgres, request):
     forgeai, url = on_postgres
     forgeai.launch("serve", "--port", 0)
     forgeai.wait_for_output("web server is at")
+    worker = Worker(
+        forgeai.working_dir / "worker", forgeai.environment | {"FORGEAI_SANDBOX_DRIVER": "process"}
+    )
+    request.addfinalizer(worker.start().kill)
+    worker.ready()
     assert "in use" in refusal(forgeai.cli("restore", "--replace", BACKUP))
     sql(url, f"{NEWER}; CREATE TABLE core_newer AS SELECT 'of the future'; CREATE TABLE not_ours ()")
-    assert forgeai.process.wait(60) == 1 and "upgraded or restored" in forgeai.output()
+    for each in (forgeai, worker):
+        assert each.process.wait(60) == 1 and "upgraded or restored" in each.output()
     assert "core.9999_newer" in refusal(forgeai.cli("migrate"))
 
+    sql(url, "SELECT setval('repos_repository_id_seq', 70)")
     succeed(forgeai, "restore", "--replace", BACKUP)
+    assert sql(url, "SELECT nextval('repos_repository_id_seq')") == [(71,)]
+    with pytest.raises(psycopg.IntegrityError, match="append-only"):
+        sql(url, "DELETE FROM audit_auditentry")
     assert sql(url, "SELECT to_regclass('core_newer')::text, to_regclass('not_ours')::text") == [
         (None, "not_ours")
     ]
