@@ -48,7 +48,8 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
     require_migrated()
     connection.close()
     follow_configuration("web")
-    pool_connections(wait_seconds=5)
+    # Frozen inside an action, it would hold the audit chain's lock against every other process.
+    pool_connections(wait_seconds=5, stalled_seconds=60)
     options = uvicorn.Config(
         "forgeai.asgi:application",
         lifespan="off",

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 ADVANCE_RUN = "forgeai.advance_run"
 ANSWER_JOB = "forgeai.answer_job"
+# Actions and the keeper of leases send messages, and must not hang with a Redis that has gone silent.
+BROKER_SECONDS = 2
 
 log = structlog.get_logger()
 
@@ -36,6 +38,11 @@ def celery_app() -> "Celery":
     )
     if options.redis_url:
         app.conf.broker_url = options.redis_url
+        app.conf.broker_transport_options = {
+            "socket_timeout": BROKER_SECONDS,
+            "socket_connect_timeout": BROKER_SECONDS,
+            "max_retries": 0,
+        }
         return app
 
     folder = options.data_dir / "queue"

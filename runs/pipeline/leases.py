@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 import structlog
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from policy import StoppedError
@@ -52,7 +53,7 @@ class Lease:
         self.taken_over = taken_over
         self.stopped = threading.Event()
         self.clock = WorkClock()
-        self.time_charged_until = time.monotonic()
+        self.time_charged_until = self.renewed_at = time.monotonic()
 
     @classmethod
     @transaction.atomic
@@ -103,6 +104,24 @@ class Lease:
             wake_worker_for_run(self.run_id)
 
 
+def runs_under(leases: list[Lease]) -> QuerySet[Run]:
+    return Run.objects.filter(
+        pk__in=[lease.run_id for lease in leases], lease__in=[lease.token for lease in leases]
+    )
+
+
+def renew(leases: list[Lease]) -> None:
+    """A locked run is left for the next round: waiting for one would let all the others run out."""
+    now = time.monotonic()
+    with transaction.atomic():
+        unlocked = runs_under(leases).select_for_update(skip_locked=True, no_key=True)
+        renewed = dict(unlocked.values_list("lease", "pk"))
+        Run.objects.filter(pk__in=renewed.values()).update(lease_expires_at=next_expiry())
+    for lease in leases:
+        if lease.token in renewed:
+            lease.renewed_at = now
+
+
 class LeaseKeeper:
     """One thread for the whole worker: it renews every lease, and stops the work on those that are lost."""
 
@@ -134,24 +153,20 @@ class LeaseKeeper:
             lease.stopped.set()
 
     def watch(self) -> None:
-        renewed_at = time.monotonic()
         while leases := self.leases_or_retire():
             try:
                 if self.closing:
                     # A thread may be deep in git or a forge call. Its later writes are refused.
                     for lease in leases:
                         lease.hand_over()
-                ours = Run.objects.filter(
-                    pk__in=[lease.run_id for lease in leases], lease__in=[lease.token for lease in leases]
-                )
-                if time.monotonic() - renewed_at > current_options().lease_seconds / 4:
-                    ours.update(lease_expires_at=next_expiry())
-                    renewed_at = time.monotonic()
-                held = set(ours.values_list("lease", flat=True))
+                due = time.monotonic() - current_options().lease_seconds / 4
+                if any(lease.renewed_at < due for lease in leases):
+                    renew(leases)
+                held = set(runs_under(leases).values_list("lease", flat=True))
                 for lease in leases:
                     if lease.token not in held:
                         lease.stopped.set()
-            except (DatabaseError, InterfaceError) as error:
+            except Exception as error:
                 log.warning("could not renew leases", error=repr(error))
                 connection.close()
         connection.close()

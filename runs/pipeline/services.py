@@ -1,6 +1,7 @@
 """The worker's handles on git, forges, models and Docker."""
 
 import os
+import secrets
 import socket
 from collections.abc import Mapping
 from functools import cache
@@ -17,9 +18,14 @@ from runs.repos.models import Repository
 from sandbox import Sandbox, SandboxSettings
 from sandbox.workspace import GitStore
 
+# A container numbers its processes afresh, so a low id recurs: at each restart, and in its neighbours.
+RECURRING_PIDS = range(100)
+START_MARK = secrets.token_hex(3)
+
 
 def worker_name() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}"
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    return f"{name}-{START_MARK}" if os.getpid() in RECURRING_PIDS else name
 
 
 def sandbox_settings(installation: str, worker: str = "") -> SandboxSettings:

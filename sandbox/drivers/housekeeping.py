@@ -41,7 +41,7 @@ class DockerHousekeeping:
             if not (worker := labels.get(hardening.WORKER_LABEL)):
                 return now - created >= OWNERLESS_SECONDS
             if worker == self._settings.worker:
-                # In a container, a worker that is started again gets its forerunner's name.
+                # A worker that is started again may have its forerunner's name.
                 return now - created >= time.time() - self._started_at + YOUNG_SECONDS
             return worker not in live_workers and now - created >= YOUNG_SECONDS
 

@@ -97,6 +97,17 @@ class DatabaseWrapper(base.DatabaseWrapper):
         finally:
             self.give_back()
 
+    def get_autocommit(self) -> bool:
+        """Django would take a connection to answer, and `on_commit` would hold it through its hook."""
+        return (self.connection is None and not self.in_atomic_block) or super().get_autocommit()
+
+    def run_and_clear_commit_hooks(self) -> None:
+        """A hook may wait for the broker."""
+        hooks = self.run_on_commit
+        self.give_back()
+        self.run_on_commit = hooks
+        super().run_and_clear_commit_hooks()
+
     def give_back(self) -> None:
         in_use = self.connecting or self.in_atomic_block or not self.autocommit or self.open_cursors
         if not in_use and self.settings_dict["OPTIONS"].get("pool"):

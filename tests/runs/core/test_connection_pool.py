@@ -70,6 +70,19 @@ def test_a_transaction_stays_whole_and_its_hooks_run(outsider):
     assert connections[ALIAS].connection is None
 
 
+def test_a_hook_that_waits_holds_no_connection(outsider):
+    open_pool(2)
+    held = []
+
+    def hook():
+        held.append(connections[ALIAS].connection)
+
+    with transaction.atomic(using=ALIAS):
+        transaction.on_commit(hook, using=ALIAS)
+    transaction.on_commit(hook, using=ALIAS)
+    assert held == [None, None]
+
+
 def test_rows_that_are_read_in_pieces_keep_their_connection(outsider):
     open_pool(2)
     with connections[ALIAS].chunked_cursor() as cursor:

@@ -1,19 +1,24 @@
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.db import connection, transaction
 from django.utils import timezone
 
 from policy import StoppedError
 from runs.core import actions, queue
 from runs.core.models import Run
-from runs.pipeline.leases import Lease
+from runs.core.transitions import lock_run
+from runs.pipeline import services
+from runs.pipeline.leases import Lease, LeaseKeeper
 from runs.pipeline.sweep import sweep
 from tests.support.calculator import CODE, FINISH, FIX, script
 from tests.support.installation import wait_until
 from tests.support.model_server import call, calls, hang
 from tests.support.repositories import commit_files
+from tests.support.runs import make_run
 
 pytestmark = pytest.mark.postgresql
 
@@ -91,3 +96,31 @@ def test_a_lease_is_renewed_while_its_worker_waits_on_a_model(workshop, settings
     finally:
         actions.cancel(run.pk, actor=workshop.actor)
         worker.join()
+
+
+@pytest.mark.postgresql
+def test_one_locked_run_does_not_cost_a_worker_its_other_leases(transactional_db, repository, cast, settings):
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite locks no single row")
+    settings.FORGEAI = replace(settings.FORGEAI, lease_seconds=1)
+    locked, other = (Lease.claim(make_run(repository, cast["owner"]).pk) for _ in range(2))
+    Run.objects.update(lease_expires_at=LONG_AGO)
+    renewed, keeper = Run.objects.filter(lease_expires_at__gt=LONG_AGO), LeaseKeeper()
+
+    with ExitStack() as stack:
+        with transaction.atomic():
+            lock_run(locked.run_id)
+            for lease in (locked, other):
+                stack.enter_context(keeper.keeping(lease))
+            wait_until(renewed.filter(pk=other.run_id).exists, "the other lease", 30)
+        wait_until(renewed.filter(pk=locked.run_id).exists, "the locked run's lease", 30)
+        watcher = keeper.thread
+    watcher.join()
+
+
+def test_a_restarted_container_does_not_pass_for_its_forerunner(monkeypatch):
+    monkeypatch.setattr(services.os, "getpid", lambda: 7)
+    name = services.worker_name()
+    assert services.worker_name() == name
+    monkeypatch.setattr(services, "START_MARK", "of another start")
+    assert services.worker_name() != name
