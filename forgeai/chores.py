@@ -12,6 +12,7 @@ from runs.automation.status.reporting import report_status
 from runs.automation.triggers.deliveries import prune_deliveries
 from runs.automation.triggers.listening import listen
 from runs.automation.waits.watching import watch_waits
+from runs.budgets.totals import sum_up_calls
 from runs.metrics.totals import fold
 
 Chore = tuple[Callable[[], None], float]
@@ -31,6 +32,7 @@ SHARED_CHORES: list[Chore] = [
     (release_overlaps, 2),
     (fold, 30),
     (compact_memories, 600),
+    (sum_up_calls, 10),
     (prune_database, 3600),
     (prune_deliveries, 3600),
 ]

@@ -7,13 +7,14 @@ from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum, Value
 
 from runs.budgets import caps
 from runs.budgets.counting import count_call
-from runs.budgets.models import Budget, Call, Cap
+from runs.budgets.models import Budget, Call, Cap, Total
 from runs.budgets.monthly import MonthlyCap, Terms, months_after
 from runs.budgets.prices import worst_price
+from runs.budgets.totals import add_to_total
 from runs.providers import Usage
 from runs.statements import Prepared, insert, update
 
@@ -39,7 +40,7 @@ class Spend:
 
 @Prepared
 def calls_with_id(call_id: int) -> QuerySet[Call]:
-    return Call.objects.filter(pk=call_id)
+    return Call.objects.select_for_update().filter(pk=call_id)
 
 
 @Prepared
@@ -53,6 +54,18 @@ def spend_of(calls: Q) -> Spend:
         settled=Sum("cost_usd", filter=~RESERVED), reserved=Sum("cost_usd", filter=RESERVED)
     )
     return Spend(exact(sums["settled"]), exact(sums["reserved"]))
+
+
+def monthly_spend(cap: MonthlyCap) -> Spend:
+    """As `spend_of`, and in one statement too, but from the totals and the calls that are in none yet."""
+    recent = Call.objects.filter(cap.calls, summed=False).values("month")
+    recent_sums = recent.annotate(
+        settled=Sum("cost_usd", filter=~RESERVED), reserved=Sum("cost_usd", filter=RESERVED)
+    )
+    totals = Total.objects.filter(cap.calls).values("month")
+    earlier_sums = totals.annotate(settled=Sum("cost_usd"), reserved=Value(Decimal(0)))
+    rows = list(recent_sums.union(earlier_sums, all=True))
+    return Spend(*(sum((exact(row[kind]) for row in rows), Decimal(0)) for kind in ("settled", "reserved")))
 
 
 def exact(total: Decimal | None) -> Decimal:
@@ -79,7 +92,7 @@ def reserve(budget: Budget, call: Call) -> Call:
     )
     rooms = [("the run's own budget", budget.max_cost_usd, of_run)]
     for cap in terms.caps(call.repository_id, call.user_id):
-        spend = spend_of(cap.calls)
+        spend = monthly_spend(cap)
         allowed = within_monthly_cap(call, allowed, cap, spend, terms)
         rooms.append((str(cap), cap.max_cost_usd, spend))
 
@@ -144,6 +157,9 @@ def release(budget: Budget, call_id: int) -> None:
 
 def take_back(budget: Budget, call_id: int) -> Call:
     [call] = calls_with_id(call_id)
+    if call.summed:
+        add_to_total(call.month, call.repository_id, call.user_id, -(call.cost_usd or Decimal(0)))
+        call.summed = False
     if call.status != Call.Status.RESERVED:
         budget.tokens -= call.tokens
         if budget.cost_usd is not None and call.cost_usd is not None:

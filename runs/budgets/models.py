@@ -116,10 +116,17 @@ class Call(models.Model):
     cache_write_tokens = models.BigIntegerField(default=0)
     # None: the model has no known price.
     cost_usd = models.DecimalField(max_digits=16, decimal_places=8, null=True)
+    # Its cost is part of a `Total`.
+    summed = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         indexes = [
             # Holds all that the check of a monthly cap reads.
+            models.Index(
+                fields=["month", "repository_id", "user_id", "status", "cost_usd"],
+                condition=models.Q(summed=False),
+                name="unsummed_calls",
+            ),
             models.Index(
                 fields=["month", "repository_id", "user_id", "status", "cost_usd"], name="spend_of_month"
             ),
@@ -132,3 +139,20 @@ class Call(models.Model):
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+
+class Total(models.Model):
+    """What the summed calls cost, so that the check of a monthly cap need not read them all."""
+
+    month = models.DateField()
+    repository_id = models.BigIntegerField()
+    user_id = models.BigIntegerField()
+    cost_usd = models.DecimalField(max_digits=20, decimal_places=8, default=Decimal(0))
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["month", "repository_id", "user_id"], name="one_total")
+        ]
+
+    def __str__(self) -> str:
+        return f"total {self.pk}"

@@ -10,9 +10,10 @@ from django.db import connection, transaction
 from django.db.models import Q
 
 from runs.audit.actors import COMMAND_LINE
-from runs.budgets import ledger
+from runs.budgets import ledger, totals
 from runs.budgets.caps import CapReachedError
-from runs.budgets.models import Budget, Call
+from runs.budgets.models import Budget, Call, Limit
+from runs.budgets.monthly import Terms
 from runs.budgets.prices import own_price, price_of
 from runs.core.actions.budgets import set_cap, set_price
 from runs.core.models import Turn
@@ -113,6 +114,33 @@ def test_m8_one_unpriced_call_does_not_lift_the_runs_cap_from_its_priced_ones(ru
     settle(reserve(run), "2.9")
     assert Budget.objects.get().cost_usd is None
     with pytest.raises(CapReachedError, match=r"\$2.90 spent"):
+        reserve(run)
+
+
+def test_summing_up_changes_no_caps_spend_and_leaves_only_calls_under_way_to_read(run, monkeypatch):
+    def spends():
+        caps = Terms(Limit.objects.all()).caps(run.repository_id, run.owner_id)
+        found = [ledger.monthly_spend(each) for each in caps]
+        assert found == [ledger.spend_of(each.calls) for each in caps]
+        return [(spend.settled, spend.reserved) for spend in found]
+
+    monkeypatch.setattr(totals, "BATCH", 2)
+    cap("installation", 9)
+    cap("each_user", 2)
+    settle(reserve(make_run(run.repository, make_user("other", "operator"))), "0.5")
+    settle(reserve(run), None)
+    settle(cut := reserve(run), "0.75", "estimated")
+    under_way = reserve(run)
+    totals.sum_up_calls()
+    assert list(Call.objects.filter(summed=False)) == [under_way]
+    assert spends() == [(1.25, 1), (0.75, 1)]
+
+    settle(cut, "0.25")
+    settle(under_way, "1.75")
+    assert spends() == [(2.5, 0), (2, 0)]
+    totals.sum_up_calls()
+    assert spends() == [(2.5, 0), (2, 0)]
+    with pytest.raises(ledger.MonthlyCapError, match="run's owner"):
         reserve(run)
 
 
