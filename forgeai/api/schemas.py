@@ -139,7 +139,7 @@ class RunAnswer(BaseModel):
     cost_usd: float | None
     max_cost_usd: float
     kind: str
-    role: str
+    role: str = "implementer"
     task: str
     repo_id: int
     owner: str

@@ -1,5 +1,6 @@
 """Images made from Debian's packages, for machines that reach no image registry."""
 
+import json
 import os
 import shlex
 import shutil
@@ -68,6 +69,17 @@ class Layer:
     def image(self) -> str:
         """Raise the number when a layer changes, so that existing installations build it again."""
         return f"forgeai-{self.language}{self.series}:{SUITE}-1"
+
+    def dockerfile(self, base: str) -> bytes:
+        """For building the layer by hand. ForgeAI's own way, in layers.py, is faster."""
+        given = f"packages={shlex.quote(' '.join(self.packages))} more_sources="
+        given += shlex.quote(_BACKPORTS if self.backports else "")
+        script = f'echo {shlex.quote(given)} | sh -c "$0" | tar -xi -C / --keep-directory-symlink\n'
+        script += "ldconfig\nrm -rf /tmp/*\n"
+        if self.programs:
+            script += f"ln -s {self.programs}/* /usr/local/bin/\n"
+        command = ["bash", "-e", "-o", "pipefail", "-c", script, _PRINT_PACKAGES]
+        return f"FROM {base}\nRUN {json.dumps(command)}\n".encode()
 
 
 def print_packages(layer: Layer) -> tuple[str, bytes]:

@@ -91,10 +91,29 @@ def build_root(api: APIClient, name: str, watch: Watch) -> None:
 
 
 def build_layer(
-    api: APIClient, layer: debian.Layer, base: Image, watch: Watch, run: Callable[[Job, Streams], Exit]
+    api: APIClient,
+    layer: debian.Layer,
+    base: Image | str,
+    watch: Watch,
+    run: Callable[[Job, Streams], Exit] | None = None,
 ) -> None:
-    """Only Debian's own programs run here, never a repository's code."""
+    """Only Debian's own programs run here, never a repository's code. Without `run`, Docker builds it."""
     watch.on_progress(f"Building the image {layer.image} from Debian's packages: about a minute, once.")
+    if run and not isinstance(base, str):
+        failure = _merge_packages(api, layer, base, watch, run)
+    else:
+        name = base if isinstance(base, str) else base.name
+        failure = _stoppable(lambda: layers.build_from_dockerfile(api, layer, name), watch)
+    if failure:
+        raise UserError(
+            f"The image {layer.image} could not be built. Check that containers can reach Debian's mirror, "
+            f"or name an image that Docker has in the repository's settings. The build ended with:\n{failure}"
+        )
+
+
+def _merge_packages(
+    api: APIClient, layer: debian.Layer, base: Image, watch: Watch, run: Callable[[Job, Streams], Exit]
+) -> str:
     script, given = debian.print_packages(layer)
     job = Job(script, base, Limits(seconds=debian.BUILD_SECONDS), run="image", network="bridge")
     said = bytearray()
@@ -111,11 +130,7 @@ def build_layer(
             failure = "It took too long."
         else:
             failure = said[-600:].decode(errors="replace") or f"Exit code {end.code}."
-    if failure:
-        raise UserError(
-            f"The image {layer.image} could not be built. Check that containers can reach Debian's mirror, "
-            f"or name an image that Docker has in the repository's settings. The build ended with:\n{failure}"
-        )
+    return failure
 
 
 def _stoppable(call: Callable[[], T], watch: Watch, has_time: Callable[[], bool] = lambda: True) -> T:

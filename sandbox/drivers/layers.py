@@ -5,7 +5,9 @@ them there and comparing the result with the base takes several times as long as
 """
 
 import hashlib
+import io
 import json
+import os
 import re
 import tarfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +18,7 @@ from typing import IO, Any
 
 from docker import APIClient
 
-from sandbox.drivers.debian import BUILD_SECONDS, Layer
+from sandbox.drivers.debian import BUILD_SECONDS, PROXY_VARIABLES, Layer
 
 _CHUNK_BYTES = 1024 * 1024
 _LEFT_OUT = re.compile(r"\.$|usr/share/(man|go-.+/test)(/|$)")
@@ -49,6 +51,15 @@ def merge(packages: IO[bytes], layer: Layer, target: Path) -> None:
 def add(api: APIClient, base: str, packed: Path, name: str) -> str:
     """Returns why it failed, or nothing."""
     return _load(api, base, packed, name) and _build(api, base, packed, name)
+
+
+def build_from_dockerfile(api: APIClient, layer: Layer, base: str) -> str:
+    """Returns why it failed, or nothing."""
+    proxies = {name: os.environ[name] for name in PROXY_VARIABLES if name in os.environ}
+    file = io.BytesIO(layer.dockerfile(base))
+    return _failure(
+        api.build(fileobj=file, tag=layer.image, rm=True, forcerm=True, buildargs=proxies, decode=True)
+    )
 
 
 def _load(api: APIClient, base: str, packed: Path, name: str) -> str:
