@@ -101,7 +101,7 @@ def test_schemathesis_gets_no_500(transactional_db, ids, faults):
     for operation in (each for path in spec["paths"].values() for each in path.values()):
         operation.pop("security", None)
     schema = schemathesis.openapi.from_dict(spec)
-    modes = list(schemathesis.GenerationMode) if CAMPAIGN else [schemathesis.GenerationMode.POSITIVE]
+    modes = list(schemathesis.GenerationMode)
     run, statuses = Run.objects.filter(pk=ids["run_id"]), Counter()
     as_seeded = run.values("state", "stage").get()
 

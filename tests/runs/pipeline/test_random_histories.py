@@ -6,12 +6,13 @@ FORGEAI_TEST_HISTORIES=300 makes that many examples of 40 steps, from a new seed
 import os
 from random import Random
 
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from runs.core.states import ENDED
 from tests.runs.pipeline.machine import deeds
+from tests.runs.pipeline.machine.plots import PLOTS
 from tests.runs.pipeline.machine.world import World
 
 CAMPAIGN = int(os.environ.get("FORGEAI_TEST_HISTORIES", 0))
@@ -52,7 +53,7 @@ class History(RuleBasedStateMachine):
 def test_no_history_publishes_an_unapproved_commit(workshop, monkeypatch):
     world = World(workshop, monkeypatch)
     limits = settings(
-        max_examples=CAMPAIGN or 5,
+        max_examples=CAMPAIGN or 4,
         stateful_step_count=40,
         derandomize=not CAMPAIGN,
         database=None,
@@ -60,7 +61,17 @@ def test_no_history_publishes_an_unapproved_commit(workshop, monkeypatch):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
+
+    @settings(limits, max_examples=len(PLOTS))
+    @given(st.sampled_from(sorted(PLOTS)))
+    def act_out(name):
+        world.rewind()
+        deeds.approve_as_read(world, world.actor("cy"), deeds.current_commit(world), None)
+        PLOTS[name](world, Random(0))
+
     with world.rewinding():
+        act_out()
+        assert world.counts["histories"] == len(PLOTS)
         run_state_machine_as_test(lambda: History(world), settings=limits)
 
     print(dict(sorted(world.counts.items())))
