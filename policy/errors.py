@@ -1,5 +1,10 @@
 """Errors say whose fault they are. Any other exception is ours."""
 
+# Ends a remedy that names a setting which reloads.
+TO_APPLY = (
+    "A change in the configuration file or a secret file applies by itself; in a variable, after a restart."
+)
+
 
 class UserError(Exception):
     """Something a person must put right. The message names the cause and the remedy."""

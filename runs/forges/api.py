@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
-from policy.errors import OutageError, UserError
+from policy.errors import TO_APPLY, OutageError, UserError
 from runs.forges.accounts import ForgeAccount
 
 Kind = TypeVar("Kind")
@@ -129,7 +129,7 @@ class Api(ABC):
         if status == 401:
             return UserError(
                 f"{url} did not accept the token, which is wrong, expired or revoked. "
-                f"Set {variable} to a new one and restart ForgeAI."
+                f"Set {variable} to a new one. {TO_APPLY}"
             )
         if status == 403:
             return UserError(

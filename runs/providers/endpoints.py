@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
-from policy.errors import UserError
+from policy.errors import TO_APPLY, UserError
 
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "NVIDIA_API_KEY")
 AWS_KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -128,7 +128,7 @@ def endpoint_of(provider: str, endpoints: Mapping[str, Endpoint]) -> Endpoint:
     if provider in endpoints:
         return endpoints[provider]
     if provider in SETUP:
-        raise UserError(f"The provider {provider} is not configured. {SETUP[provider]} and restart ForgeAI.")
+        raise UserError(f"The provider {provider} is not configured. {SETUP[provider]}. {TO_APPLY}")
     if provider == "ollama":
         raise UserError(
             "ForgeAI has no adapter for Ollama's own API. Set OPENAI_BASE_URL to Ollama's address with /v1 "
@@ -138,7 +138,7 @@ def endpoint_of(provider: str, endpoints: Mapping[str, Endpoint]) -> Endpoint:
     known = ", ".join(sorted({*SETUP, *endpoints}))
     raise UserError(
         f"There is no provider named {provider}. Use one of: {known}. For a server of your own, "
-        f"set FORGEAI_PROVIDER_{provider.upper().replace('-', '_')}_URL and restart ForgeAI."
+        f"set FORGEAI_PROVIDER_{provider.upper().replace('-', '_')}_URL. {TO_APPLY}"
     )
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from policy.errors import OutageError, UserError
+from policy.errors import TO_APPLY, OutageError, UserError
 from runs.providers.endpoints import Endpoint
 
 LONGEST_QUOTE = 300
@@ -95,7 +95,7 @@ def explain(
         # Not quoted: providers repeat part of the key here.
         return AccountError(
             f"The provider {name} did not accept the key. "
-            f"Set {endpoint.key_variable} to a valid key and restart ForgeAI."
+            f"Set {endpoint.key_variable} to a valid key. {TO_APPLY}"
         )
     if status == 402 or NO_CREDIT.search(clues):
         return AccountError(
@@ -145,7 +145,7 @@ def sign_in_problem(error: Exception, endpoint: Endpoint) -> AccountError | Outa
     said = f"The provider {endpoint.name} could not sign in ({type(error).__name__})."
     if getattr(error, "retryable", False):
         return OutageError(said)
-    return AccountError(f"{said} Check {endpoint.key_variable} and restart ForgeAI.")
+    return AccountError(f"{said} Check {endpoint.key_variable}. {TO_APPLY}")
 
 
 def quote(text: str, endpoint: Endpoint) -> str:

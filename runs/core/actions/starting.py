@@ -5,6 +5,7 @@ from decimal import Decimal
 from django.db import transaction
 
 from policy import UserError
+from policy.errors import TO_APPLY
 from runs.audit import log as audit
 from runs.audit.actors import Actor, Role
 from runs.budgets.caps import default_run_cap, new_budget
@@ -33,8 +34,8 @@ SAMPLE_TASK = (
     "and differ by at most one cent."
 )
 NO_MODEL = (
-    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY (and FORGEAI_MODEL, to choose the model), "
-    "then restart ForgeAI."
+    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY (and FORGEAI_MODEL, to choose the model). "
+    + TO_APPLY
 )
 
 

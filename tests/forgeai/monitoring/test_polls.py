@@ -70,6 +70,7 @@ def test_an_idle_poll_spares_django_but_news_goes_only_to_those_who_may_see_it(
     assert site.reached == 1
     outsider = console_as("outsider")
     assert [site.poll(address, outsider).status_code for _ in range(2)] == [404, 404]
+    assert [site.send("GET", address, {"HX-Request": "true"}).status_code for _ in range(2)] == [401, 401]
 
     tell(run, "First news")
     answer = site.poll(address, viewer)

@@ -13,6 +13,7 @@ from forgeai.monitoring import probes
 from runs.core.events import add_event
 from runs.core.models import Event, Run, Worker
 from runs.core.states import State
+from runs.pipeline import presence, services
 from tests.support.runs import make_run
 from tests.support.waiting import free_port
 
@@ -96,3 +97,12 @@ def test_the_workers_page_tells_the_dead_from_the_living(runs, console_as):
     Run.objects.update(lease_expires_at=timezone.now() - timedelta(seconds=1))
     page = console_as("admin").get("/workers").text
     assert "0 of 32" in page and "2 runs wait for a worker" in page
+
+
+def test_the_workers_page_shows_the_slots_that_a_worker_announces_and_invents_none(live_worker, console_as):
+    admin = console_as("admin")
+    assert " of 0" not in admin.get("/workers").text
+    services.shared_sandbox.cache_clear()
+    presence.announce("another")
+    services.shared_sandbox.cache_clear()
+    assert "<dd>0 of 8</dd>" in admin.get("/workers").text
