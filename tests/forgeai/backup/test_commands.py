@@ -179,9 +179,7 @@ def test_a_newer_schema_stops_a_process_is_refused_and_can_be_rolled_back(on_pos
     forgeai, url = on_postgres
     forgeai.launch("serve", "--port", 0)
     forgeai.wait_for_output("web server is at")
-    worker = Worker(
-        forgeai.working_dir / "worker", forgeai.environment | {"FORGEAI_SANDBOX_DRIVER": "process"}
-    )
+    worker = Worker(forgeai.working_dir / "worker", forgeai.environment)
     request.addfinalizer(worker.start().kill)
     worker.ready()
     assert "in use" in refusal(forgeai.cli("restore", "--replace", BACKUP))

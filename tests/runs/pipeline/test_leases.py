@@ -18,7 +18,6 @@ from tests.support.calculator import CODE, FINISH, FIX, script
 from tests.support.installation import wait_until
 from tests.support.model_server import call, calls, hang
 from tests.support.repositories import commit_files
-from tests.support.runs import make_run
 
 pytestmark = pytest.mark.postgresql
 
@@ -99,11 +98,11 @@ def test_a_lease_is_renewed_while_its_worker_waits_on_a_model(workshop, settings
 
 
 @pytest.mark.postgresql
-def test_one_locked_run_does_not_cost_a_worker_its_other_leases(transactional_db, repository, cast, settings):
+def test_one_locked_run_does_not_cost_a_worker_its_other_leases(workshop, settings):
     if connection.vendor == "sqlite":
         pytest.skip("SQLite locks no single row")
     settings.FORGEAI = replace(settings.FORGEAI, lease_seconds=1)
-    locked, other = (Lease.claim(make_run(repository, cast["owner"]).pk) for _ in range(2))
+    locked, other = (Lease.claim(workshop.queue().pk) for _ in range(2))
     Run.objects.update(lease_expires_at=LONG_AGO)
     renewed, keeper = Run.objects.filter(lease_expires_at__gt=LONG_AGO), LeaseKeeper()
 

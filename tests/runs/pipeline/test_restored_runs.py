@@ -2,6 +2,7 @@
 
 import io
 import time
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -24,6 +25,8 @@ def die(context):
 def test_each_restored_run_ends_with_one_pull_request(workshop, monkeypatch):
     forge = FolderForge(workshop.remote)
     monkeypatch.setattr(services, "forge_for", lambda repository: forge)
+    # Its thread would not see the leases inside this test's transaction, and take them for lost.
+    monkeypatch.setattr(runner.keeper, "keeping", lambda lease: nullcontext())
 
     def finish(run):
         workshop.run = run

@@ -4,6 +4,7 @@ from functools import partial
 
 from runs.core import actions
 from tests.runs.pipeline.machine import deeds
+from tests.support import calculator
 
 
 def frozen_while_the_run_is_cancelled(write, world, dice):
@@ -25,9 +26,15 @@ def dead_before_its_pull_request_is_recorded(world, dice):
     assert world.run.state == "completed"
 
 
+def overtaken_by_the_base(world, dice):
+    world.move_base({"calc.py": f"# Theirs\n{calculator.CODE}"})
+    world.work()
+
+
 # Each begins once the run is approved.
 PLOTS = {
     "frozen before the push": partial(frozen_while_the_run_is_cancelled, 1),
     "frozen before the pull request": partial(frozen_while_the_run_is_cancelled, 2),
     "dead after the pull request": dead_before_its_pull_request_is_recorded,
+    "overtaken by the base": overtaken_by_the_base,
 }
