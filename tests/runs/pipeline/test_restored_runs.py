@@ -59,4 +59,4 @@ def test_each_restored_run_ends_with_one_pull_request(workshop, monkeypatch):
     assert "never overwrites" in ended[1].reason
     assert ended[0].pull_request_url == first_pull_request
     heads = [pull["head"]["ref"] for pull in forge.hosted.pulls]
-    assert len(heads) == 3 and set(heads) == workshop.refs().keys() - {"main"}
+    assert len(heads) == 3 and set(heads) == {ref for ref in workshop.refs() if ref.startswith("forgeai")}
