@@ -37,7 +37,7 @@ def start_in_thread(
     actor: Actor,
 ) -> Run:
     """One run at a time. While the thread's own pull request is open, a change goes onto its branch."""
-    thread = Thread.objects.select_for_update().get(pk=thread.pk)
+    thread = Thread.objects.select_for_update(no_key=True).get(pk=thread.pk)
     if going_on := thread.runs.exclude(state__in=ENDED).first():
         raise ConflictError(f"Run {going_on.pk} is still at work on {thread}. Wait for it, or cancel it.")
     run = create_run(

@@ -10,7 +10,7 @@ PULL_FIELDS = [field.name for field in Thread._meta.fields if field.name.startsw
 
 def record_pull(run: Run, revision: Revision, number: int) -> None:
     """In the write that ends the locked run, which the caller saves."""
-    threads = Thread.objects.select_for_update().filter(repository=run.repository_id)
+    threads = Thread.objects.select_for_update(no_key=True).filter(repository=run.repository_id)
     thread = threads.filter(pull_number=number).first()
     if thread is None and (
         thread := threads.filter(pk=run.thread_id or 0).exclude(issue_number=None).first()

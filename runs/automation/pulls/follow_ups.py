@@ -107,7 +107,7 @@ def use_up(thread: Thread, remarks: list[Remark], *, follow_ups: int = 0) -> boo
     as_read = Thread.objects.filter(
         pk=thread.pk, pull_number=thread.pull_number, pull_follow_ups=thread.pull_follow_ups
     )
-    stored = as_read.select_for_update().first()
+    stored = as_read.select_for_update(no_key=True).first()
     if stored is None or not set(keys).isdisjoint(stored.pull_feedback_used):
         return False
     used = [*stored.pull_feedback_used, *keys]

@@ -31,7 +31,9 @@ def read_pull(thread: Thread, forge: HostedForge) -> Pull | None:
             facts["pull_checks"] = []
 
     with transaction.atomic():
-        same = Thread.objects.select_for_update().filter(pk=thread.pk, pull_number=thread.pull_number)
+        same = Thread.objects.select_for_update(no_key=True).filter(
+            pk=thread.pk, pull_number=thread.pull_number
+        )
         stored = same.first()
         # A slow reader must not undo what a later one has noted.
         if stored and (stored.pull_read_at is None or stored.pull_read_at <= began):

@@ -19,7 +19,7 @@ LONGEST_REQUEST = 30_000
 @transaction.atomic
 def start_follow_up(thread: Thread, request: str, *, cause: str, requested_by: str = "", actor: Actor) -> Run:
     number = thread.pull_number
-    thread = Thread.objects.select_for_update().get(pk=thread.pk)
+    thread = Thread.objects.select_for_update(no_key=True).get(pk=thread.pk)
     if (thread.pull_number, thread.pull_state) != (number, Thread.PullState.OPEN):
         raise ConflictError(f"Pull request #{number} is not open. Reopen it, or start a new run.")
     earlier = list(published_runs(thread).only("task", "summary", "role"))

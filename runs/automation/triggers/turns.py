@@ -95,7 +95,7 @@ def locked_thread(repository: Repository, number: int) -> Thread | None:
     # The run first, as a worker does that records its pull request.
     if run := at_work(thread):
         lock_run(run.pk)
-    return thread and Thread.objects.select_for_update().get(pk=thread.pk)
+    return thread and Thread.objects.select_for_update(no_key=True).get(pk=thread.pk)
 
 
 def at_work(thread: Thread | None) -> Run | None:

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection, transaction
 
 from runs.automation.triggers.request import WorkRequest
-from runs.automation.triggers.turns import take_up
+from runs.automation.triggers.turns import locked_thread, take_up
 from runs.core.models import Run, Thread
 from runs.core.pull_threads import record_pull
 from runs.core.transitions import lock_run
@@ -42,3 +42,26 @@ def test_a_trigger_and_a_run_that_is_publishing_do_not_deadlock(transactional_db
             record_pull(locked, run.revision, 8)
         assert f"run {run.pk}" in asked.result()
     assert Thread.objects.get().pull_number == 8
+
+
+@pytest.mark.postgresql
+def test_a_locked_thread_holds_up_no_commit_that_refers_to_it(transactional_db):
+    """That commit may hold the audit chain, which the thread's holder wants next."""
+    if connection.vendor != "postgresql":
+        pytest.skip("SQLite has one lock for everything.")
+    repository = make_connected_repository()
+    run = make_reviewable_run(repository, make_user("team", "operator", repository))
+    thread = Thread.objects.create(repository=repository, issue_number=7)
+
+    def refer():
+        try:
+            Run.objects.filter(pk=run.pk).update(thread=thread)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        locked_thread(repository, 7)
+        referred = pool.submit(refer)
+        wait_until(lambda: referred.done() or somebody_waits(), "the commit")
+        assert referred.done()
+        referred.result()
