@@ -1,7 +1,10 @@
 """Forgejo and Gitea, which share an API."""
 
+import os
 import re
+import ssl
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -15,6 +18,12 @@ from runs.forges.pulls import ForgejoPulls
 # The API ignores a `draft` field: only the title makes one.
 DRAFT_PREFIX = "WIP: "
 GLOB_PARTS = {"**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
+
+
+@cache
+def authorities(*named_by: str | None) -> ssl.SSLContext:
+    """Reading the machine's certificates costs many times more than a request."""
+    return httpx2.create_ssl_context()
 
 
 class ForgejoApi(Api):
@@ -33,6 +42,7 @@ class ForgejoApi(Api):
                 headers={"authorization": f"token {self.account.token}", "accept": "application/json"},
                 timeout=TIMEOUT_SECONDS,
                 follow_redirects=False,
+                verify=authorities(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
             )
         except httpx2.HTTPError as error:
             raise self.unreachable(error) from None

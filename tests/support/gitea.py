@@ -169,7 +169,9 @@ class GiteaServer:
         stack.callback(process.wait)
         stack.callback(process.kill)
         headers = {"authorization": f"token {self.owner_token}"}
-        client = httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False)
+        client = httpx2.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False, verify=False
+        )
         self._client = stack.enter_context(client)
 
         def answers():

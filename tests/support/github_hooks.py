@@ -36,7 +36,7 @@ class Delivery:
         """Again, it is GitHub's manual redelivery, which keeps the id."""
         with suppress(httpx2.TransportError):
             answer = httpx2.post(
-                self.url, headers=self.headers, content=self.body, timeout=10, trust_env=False
+                self.url, headers=self.headers, content=self.body, timeout=10, trust_env=False, verify=False
             )
             self.status = answer.status_code
 

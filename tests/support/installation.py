@@ -51,6 +51,7 @@ class ApiClient(httpx2.Client):
             headers={"Authorization": f"Bearer {token}"},
             timeout=90,
             trust_env=False,
+            verify=False,
         )
         self.installation, self.token = installation, token
 
