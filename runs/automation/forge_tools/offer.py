@@ -71,7 +71,7 @@ def propose_for_agent(reader: ForgeReader, call: schemas.ForgePropose) -> str:
         reader.issue(call.number)
     # By its content, which covers a turn that runs again as well as a model that says it twice.
     key = repr((context.run.key, call.kind, call.number, call.title, text))
-    if call.kind == Proposal.Kind.COMMENT:
+    if call.kind == "comment":
         block = code_block(context.redactor.redact(text), 2 * schemas.MAX_TEXT)
         text = f"An agent wrote this in ForgeAI's run {context.run.pk}:\n\n{block}"
     with context.writing() as run:

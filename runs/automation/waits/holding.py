@@ -43,7 +43,8 @@ class Survey:
         return scaffold.is_bare(self.repository)
 
     def waits_of(self, run: Run) -> Waits:
-        number, waits = issue_of(run), {}
+        number = issue_of(run)
+        waits: Waits = {}
         if self.switches.dependencies:
             self.graph.add_comment_of(run, number)
             waits |= {
