@@ -102,4 +102,4 @@ def test_only_an_admin_marks_fixtures(cast):
 def test_a_check_of_the_set_up_has_no_way_to_an_agent_or_to_publishing():
     reachable = {target for state in State for target in State if can_move(state, target, is_check=True)}
     assert not reachable & {State.PLANNING, State.CODING, State.AWAITING_PUBLISH_APPROVAL, State.PUBLISHING}
-    assert not can_move(State.VERIFYING, State.COMPLETED)
+    assert can_move(State.VERIFYING, State.COMPLETED, is_check=True)
