@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from runs.core.states import ENDED
 from tests.runs.pipeline.machine import deeds
-from tests.runs.pipeline.machine.plots import PLOTS
+from tests.runs.pipeline.machine.plots import PLOTS, begin_approved
 from tests.runs.pipeline.machine.world import World
 
 CAMPAIGN = int(os.environ.get("FORGEAI_TEST_HISTORIES", 0))
@@ -65,13 +65,13 @@ def test_no_history_publishes_an_unapproved_commit(workshop, monkeypatch):
     @settings(limits, max_examples=len(PLOTS))
     @given(st.sampled_from(sorted(PLOTS)))
     def act_out(name):
-        world.rewind()
-        deeds.approve_as_read(world, world.actor("cy"), deeds.current_commit(world), None)
+        begin_approved(world)
+        world.counts["plots"] += 1
         PLOTS[name](world, Random(0))
 
     with world.rewinding():
         act_out()
-        assert world.counts["histories"] == len(PLOTS)
+        assert world.counts["plots"] == len(PLOTS)
         run_state_machine_as_test(lambda: History(world), settings=limits)
 
     print(dict(sorted(world.counts.items())))

@@ -7,13 +7,33 @@ from tests.runs.pipeline.machine import deeds
 from tests.support import calculator
 
 
-def frozen_while_the_run_is_cancelled(write, world, dice):
+def begin_approved(world):
+    world.rewind()
+    deeds.approve_as_read(world, world.actor("cy"), deeds.current_commit(world), None)
+
+
+def writes_until(point, world, dice):
+    """Counted in a rehearsal, since each new gate adds one."""
+    counted = []
+
+    def count_and_die():
+        counted.append(world.shifts[-1].passed["after write"])
+        deeds.die(world, dice, point)
+
+    world.work({(point, 1): count_and_die})
+    begin_approved(world)
+    return counted[0]
+
+
+def frozen_while_the_run_is_cancelled(point, world, dice):
+    """After its last write, so that only the lease's confirmation can stop it."""
+
     def meanwhile():
         deeds.lose_to_outage(world, dice)
         actions.cancel(world.run_id, actor=world.admin)
         world.record.stopped = True
 
-    world.work({("after write", write): meanwhile})
+    world.work({("after write", writes_until(point, world, dice)): meanwhile})
     assert world.run.state == "cancelled"
 
 
@@ -33,8 +53,8 @@ def overtaken_by_the_base(world, dice):
 
 # Each begins once the run is approved.
 PLOTS = {
-    "frozen before the push": partial(frozen_while_the_run_is_cancelled, 1),
-    "frozen before the pull request": partial(frozen_while_the_run_is_cancelled, 2),
+    "frozen before the push": partial(frozen_while_the_run_is_cancelled, "before push"),
+    "frozen before the pull request": partial(frozen_while_the_run_is_cancelled, "before pull request"),
     "dead after the pull request": dead_before_its_pull_request_is_recorded,
     "overtaken by the base": overtaken_by_the_base,
 }
