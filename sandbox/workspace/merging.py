@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sandbox.toolchains.paths import is_lock_path
 from sandbox.workspace.entries import EXECUTABLE_MODE, FILE_MODE, FileChange, FileEdit, TreeEntry
-from sandbox.workspace.objects import checked_id
+from sandbox.workspace.moves import moves
 from sandbox.workspace.runner import Git, GitError
 from sandbox.workspace.store import GitStore
 from sandbox.workspace.trees import parents_of
@@ -20,7 +20,6 @@ from sandbox.workspace.trees import parents_of
 ASIDE = "forgeai-conflicts/"
 BASE_LABEL, CHANGE_LABEL = "the new base", "your change"
 MAX_MERGED_BYTES = 4 * 1024 * 1024
-_RENAME_CANDIDATES = 2000
 _REGULAR = (FILE_MODE, EXECUTABLE_MODE)
 
 
@@ -89,17 +88,7 @@ class _Merge:
     def renames(self, tree: str, sources: set[str]) -> dict[str, str]:
         if not sources:
             return {}
-        options = (
-            "-r",
-            "-z",
-            "--name-status",
-            "--find-renames",
-            f"-l{_RENAME_CANDIDATES}",
-            "--diff-filter=R",
-        )
-        trees = checked_id(self.old_base), checked_id(tree)
-        fields = self.store.git.text("diff-tree", *options, *trees).split("\0")
-        return {old: new for old, new in zip(fields[1::3], fields[2::3], strict=True) if old in sources}
+        return {old: new for old, new in moves(self.store, self.old_base, tree) if old in sources}
 
     def carry(self, change: FileChange, our_path: str, their_path: str) -> None:
         our_files, their_files = self.store.entries(self.change), self.store.entries(self.new_base)

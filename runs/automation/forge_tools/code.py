@@ -13,6 +13,7 @@ from runs.forges.hosted import HostedForge
 from runs.forges.records import Pull
 from runs.pipeline.context import RunContext
 from sandbox.workspace import Workspace, WorkspaceError
+from sandbox.workspace.moves import copies_of_withheld
 
 MAX_PATCH_BYTES = 8 * 1024 * 1024
 # Encoded, so that no redactor could read it.
@@ -84,16 +85,6 @@ class CodeReader:
             commit = store.fetch(remote, name) if isinstance(name, str) else store.fetch_pull(remote, name)
             files = self.forge.pulls.files(name) if isinstance(name, int) else []
             moved = {each.path for each in files if each.old_path and not policy.can_read(each.old_path)}
-            self.heads[name] = Head(commit, self.copies_in(store.tree_of(commit), moved))
+            copies = copies_of_withheld(store, self.context.base_tree, store.tree_of(commit), policy.can_read)
+            self.heads[name] = Head(commit, frozenset(copies | moved))
         return self.heads[name]
-
-    def copies_in(self, tree: str, moved: set[str]) -> frozenset[str]:
-        store, can_read = self.context.store, self.context.policy.can_read
-        base, there = store.entries(self.context.base_tree), store.entries(tree)
-        withheld = {each.blob for each in (*base.values(), *there.values()) if not can_read(each.path)}
-        # What the agent can read in its own files is no secret, such as an example that equals the real file.
-        withheld -= {each.blob for each in base.values() if can_read(each.path)}
-        copies = (
-            path for path, each in there.items() if path in moved or (each.size and each.blob in withheld)
-        )
-        return frozenset(filter(can_read, copies))

@@ -11,6 +11,7 @@ from runs.automation.roles.review_text import review_comment
 from runs.automation.triggers.forge_text import as_seen
 from runs.core.evidence import Evidence
 from runs.core.models import Event
+from runs.core.pull_threads import own_pulls
 from runs.core.role_output import PullReview, RoleOutput, pull_named_in
 from runs.core.states import State
 from runs.core.transitions import move
@@ -26,6 +27,8 @@ from runs.pipeline.stages.dependencies import with_lock_files
 from runs.pipeline.stored_edits import save_edits
 from sandbox.workspace import FILE_MODE, FileChange, FileEdit, Workspace
 from sandbox.workspace.entries import SUBMODULE_MODE
+from sandbox.workspace.moves import copies_of_withheld
+from sandbox.workspace.trees import parents_of
 
 MAX_DESCRIPTION_CHARS = 8_000
 MAX_LEFT_OUT_NAMED = 50
@@ -48,7 +51,7 @@ def take_in_pull(context: RunContext, model: str) -> None:
     context.base = store.snapshot(store.tree_of(base), context.policy)
     changes = store.changes(context.base_tree, store.tree_of(head))
     require_reviewable(changes)
-    shown = shown_changes(context, changes)
+    shown = shown_changes(context, store.tree_of(head))
     edits = [
         FileEdit(each.path, each.new.mode, store.read_blob(each.new.blob))
         if each.new
@@ -59,16 +62,28 @@ def take_in_pull(context: RunContext, model: str) -> None:
     tree = store.apply(context.base_tree, edits)
     if tree == context.base_tree:
         raise UserError(f"Pull request #{pull.number} changes no file that may be read. Review it by hand.")
-    projects = plan_projects(context.repository, context.base, store.nearest_tag(base), context.redactor)
+    trusted = before_agents_work(context, pull, base)
+    source = store.snapshot(store.tree_of(trusted), context.policy) if trusted else context.base
+    projects = plan_projects(context.repository, source, store.nearest_tag(trusted or base), context.redactor)
 
     with context.writing() as run:
         run.role_models = models_by_role(run, model)
-        run.model, run.base, run.base_commit = model, pull.base, base
+        run.model, run.base, run.base_commit, run.trusted_commit = model, pull.base, base, trusted
         run.projects = [project.model_dump(mode="json") for project in projects]
         review = PullReview(number=pull.number, head_commit=head, left_out=left_out)
         run.output = RoleOutput(review=review).stored()
         save_edits(run, edits, tree)
         move(run, State.VERIFYING, reason=f"Pull request #{pull.number} at {head[:12]}, against {base[:12]}.")
+
+
+def before_agents_work(context: RunContext, pull: Pull, base: str) -> str:
+    """Anybody can aim a pull request at one of ForgeAI's branches, whose code must get no network either."""
+    if not own_pulls().filter(repository=context.repository, branch=pull.base).exists():
+        return ""
+    default = context.store.fetch(context.forge.remote(), context.repository.default_branch)
+    if commit := context.store.merge_base(default, base):
+        return commit
+    raise UserError(f"{pull.base} shares no history with the default branch. Review #{pull.number} by hand.")
 
 
 def number_of_pull(context: RunContext) -> int:
@@ -96,19 +111,21 @@ def require_reviewable(changes: Sequence[FileChange]) -> None:
         )
 
 
-def shown_changes(context: RunContext, changes: Sequence[FileChange]) -> list[FileChange]:
-    policy = context.policy
-    entries = context.store.entries(context.base_tree)
-    # A secret file is still one after a move or a copy.
-    secret = {entry.blob for path, entry in entries.items() if entry.size and not policy.can_read(path)}
-    secret -= {entry.blob for entry in context.base.files.values()}
-    return [
+def shown_changes(context: RunContext, tree: str) -> list[FileChange]:
+    store, policy = context.store, context.policy
+    changes = store.changes(context.base_tree, tree)
+    copies = copies_of_withheld(store, context.base_tree, tree, policy.can_read)
+    shown = [
         change
         for change in changes
         if policy.can_read(change.path) and policy.check_path(change.path, Access.READ).allowed
         if all(side.mode != SUBMODULE_MODE for side in (change.old, change.new) if side)
-        if not (change.new and change.new.blob in secret)
+        if change.path not in copies
     ]
+    # What is left out stays as it was, so nothing can take its place, such as a folder a submodule's.
+    staying = {each.path for each in changes if each.old} - {each.path for each in shown}
+    folders = {folder for path in staying for folder in parents_of(path)}
+    return [each for each in shown if each.path not in folders and staying.isdisjoint(parents_of(each.path))]
 
 
 def measure(context: RunContext) -> None:

@@ -7,7 +7,7 @@ from tests.support.repositories import Executable, Symlink, store_of
 LINES = "".join(f"line {number}\n" for number in range(20))
 TOP, END = LINES.replace("line 0", "top"), LINES.replace("line 19", "end")
 BOTH = TOP.replace("line 19", "end")
-OLD = {"a": LINES, "picture": "\0old", "uv.lock": "1\n", ".gitattributes": "* merge=union\n"}
+OLD = {"a": LINES, "picture": "\0old", "uv.lock": "1\n", ".gitattributes": "* merge=union\n", "empty": ""}
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def merge(tmp_path_factory):
         if isinstance(value, Executable | Symlink):
             [text] = vars(value).values()
             return FileEdit(path, "120000" if isinstance(value, Symlink) else "100755", text.encode())
-        return FileEdit(path, "100644", value and value.encode())
+        return FileEdit(path, "100644", None if value is None else value.encode())
 
     def value_of(entry):
         kind = {"100755": Executable, "120000": Symlink}.get(entry.mode, str)
@@ -56,6 +56,8 @@ def test_what_merges(merge, ours, theirs, left):
     [
         ({"picture": "\0ours"}, {"picture": "\0theirs"}, "binary"),
         ({"a": TOP}, {"a": None}, "has deleted"),
+        # All empty files are alike, such as two packages' __init__.py.
+        ({"empty": "code"}, {"empty": None, "unrelated": ""}, "has deleted"),
         ({"b": Executable("b")}, {"b": "b"}, "mode"),
         ({"a": TOP}, {"a": Symlink("picture")}, "link"),
         ({"a": Executable(LINES)}, {"a": Symlink("picture")}, "link"),

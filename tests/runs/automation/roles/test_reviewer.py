@@ -1,17 +1,24 @@
 """The reviewer, on a person's pull request."""
 
+from types import SimpleNamespace
+
 import pytest
 from django.db import transaction
 
+from policy import Policy
+from runs.automation.roles.reviewing import shown_changes
 from runs.automation.triggers.request import WorkRequest
 from runs.automation.triggers.starting import start_work
 from runs.core import actions
 from runs.core.errors import ConflictError
+from runs.core.models import Thread
 from runs.core.role_output import RoleOutput, pin_review
 from runs.core.states import State
 from runs.core.transitions import lock_run, move
+from sandbox.workspace import Remote
 from tests.support import calculator
 from tests.support.model_server import by_role, call, calls
+from tests.support.repositories import Submodule, commit_files, store_of
 
 FIXED = calculator.CODE.replace("a - b", "a + b")
 on_github = pytest.mark.parametrize("hosted", ["github"], indirect=True)
@@ -115,3 +122,43 @@ def test_an_answer_run_cannot_be_moved_to_an_approval(workshop):
         move(run, State.VERIFYING)
         with pytest.raises(ConflictError):
             move(run, State.AWAITING_PUBLISH_APPROVAL)
+
+
+@on_github
+def test_an_agents_branch_as_the_base_decides_no_install_and_no_command(forge_shop):
+    forge_shop.connect()
+    ann, main = forge_shop.hosted.person(), forge_shop.refs()["main"]
+    ann.push("forgeai/1", {"AGENTS.md": "canary-guide\n", "test_add.py": calculator.NEW_TEST})
+    Thread.objects.create(repository_id=1, branch="forgeai/1", pull_number=90)
+    ask(forge_shop, ann.open_pull("fix", {"calc.py": FIXED}, base="forgeai/1"))
+
+    run = forge_shop.work()
+
+    assert (run.state, run.trusted_commit, run.projects[0]["has_tests"]) == ("completed", main, False)
+    assert "canary-guide" not in forge_shop.asked("reviewer")[0].text
+
+
+KEYS = "".join(f"KEY_{number}=hush-{number}\n" for number in range(20))
+
+
+@pytest.mark.parametrize(
+    "left_out",
+    [
+        {".env": None, "settings.txt": f"{KEYS}MORE=1\n"},
+        {"one.txt": f"{KEYS}MORE=1\n", "two.txt": f"{KEYS}MORE=2\n"},
+        {"new.pem": "hush\n", "copy.txt": "hush\n"},
+        # These could not stand beside what is left as it was.
+        {"library": None, "library/code.py": "CODE = 1\n"},
+        {"keys/a.pem": None, "keys": "Gone\n"},
+    ],
+)
+def test_what_a_review_leaves_out(tmp_path, left_out):
+    store, base = store_of(
+        tmp_path, {".env": KEYS, "library": Submodule(), "keys/a.pem": "a\n", "a.py": "A\n"}
+    )
+    source = store.path.with_name("source.git")
+    commit_files(source, left_out | {"a.py": "B\n", "b.py": "A\n"})
+    head = store.tree_of(store.fetch(Remote(str(source)), "main"))
+    context = SimpleNamespace(store=store, policy=Policy(), base_tree=base)
+
+    assert [each.path for each in shown_changes(context, head)] == ["a.py", "b.py"]

@@ -97,7 +97,8 @@ def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge
         ]
 
     monkeypatch.setattr(Pulls, "files", with_a_rename)
-    forge_shop.connect(FILES | {".env": "A=canary-base\n", "plans/q3.md": "canary-plan\n"})
+    plan = "canary-plan\n" * 20
+    forge_shop.connect(FILES | {".env": "A=canary-base\n", "plans/q3.md": plan})
     set_repository_rules(1, hidden_paths=["plans/"], actor=forge_shop.actor)
     ann = forge_shop.hosted.person()
     changes = {
@@ -106,6 +107,7 @@ def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge
         "copy.txt": "A=canary-base\n",
         "units.py": "METRE = 2\n" + "aB3/" * 16 + "\n",
         "moved.txt": "A=canary-moved\n",
+        "edited-copy.md": f"{plan}More\n",
         "logo.bin": "\0" + REGISTERED_SECRET,
     }
     pull = ann.open_pull("feature", changes)
@@ -120,6 +122,7 @@ def test_no_secret_or_hidden_file_comes_through_a_file_a_patch_or_a_search(forge
         call("forge_files", branch="feature", path="plans/q3.md"),
         call("forge_files", branch="feature", path="copy.txt"),
         call("forge_files", branch="feature"),
+        call("forge_files", branch="feature", path="edited-copy.md"),
         call("forge_search_code", pull=pull, pattern="canar[y]|aB3"),
     )
 
