@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import structlog
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from forgeai.accounts.models import User
@@ -12,6 +12,8 @@ from forgeai.notices import channels
 from forgeai.notices.models import Notice, Occasion
 from forgeai.notices.wording import NEEDS, Wording
 from policy import OutageError
+from runs.automation.models.proposals import UNDECIDED, Proposal
+from runs.automation.proposals.actions import awaiting_decision
 from runs.core.events import add_event
 from runs.core.inbox import waits_for
 from runs.core.models import Event, Run
@@ -34,11 +36,16 @@ def send_notices() -> None:
     recent = timezone.now() - NEWS_FOR
     Occasion.objects.filter(since__lt=recent - NEWS_FOR).delete()
     told = Occasion.objects.filter(run=OuterRef("pk"), since=OuterRef("state_since"))
-    needy = Run.objects.filter(state__in=NEEDS, state_since__gt=recent, resume_at=None, kind=Run.Kind.CHANGE)
-    for run in needy.exclude(Exists(told))[:BATCH]:
+    for run in needy_runs().filter(state_since__gt=recent).exclude(Exists(told))[:BATCH]:
         address_notices(run)
     for notice in Notice.objects.filter(due_at__lte=timezone.now()).order_by("due_at")[:BATCH]:
         deliver(notice)
+
+
+def needy_runs() -> QuerySet[Run]:
+    proposing = Exists(Proposal.objects.filter(run=OuterRef("pk"), status__in=UNDECIDED))
+    runs = Run.objects.filter(state__in=NEEDS, resume_at=None, kind__in=(Run.Kind.CHANGE, Run.Kind.ANSWER))
+    return runs.filter(~Q(state=State.COMPLETED) | proposing)
 
 
 def address_notices(run: Run) -> None:
@@ -57,6 +64,8 @@ def is_concerned(person: User, run: Run) -> bool:
         return False
     actor = person.as_actor()
     seen = visible_runs(actor).filter(pk=run.pk)
+    if run.state == State.COMPLETED:
+        return awaiting_decision(actor, seen).exists()
     return (
         seen.filter(owner=person) if run.state == State.FAILED else seen.filter(waits_for(actor))
     ).exists()
@@ -69,7 +78,8 @@ def deliver(notice: Notice) -> None:
         return
     run, person = notice.occasion.run, notice.recipient
     # By now somebody may have decided, or the recipient may have lost their access.
-    if run.state_since == notice.occasion.since and (person is None or is_concerned(person, run)):
+    is_needy = run.state_since == notice.occasion.since and needy_runs().filter(pk=run.pk).exists()
+    if is_needy and (person is None or is_concerned(person, run)):
         try:
             if person:
                 channels.send_mail(person.email, Wording.of(run))

@@ -14,6 +14,7 @@ NEEDS: dict[str, str] = {
     State.AWAITING_INPUT: "waits for an answer",
     State.PAUSED: "is paused until someone resumes it",
     State.FAILED: "has failed",
+    State.COMPLETED: "has proposals to accept or decline",
 }
 
 

@@ -14,6 +14,7 @@ from forgeai.cli import main, notices
 from forgeai.config import WORKER_ONLY_VARIABLES, ConfigError, load_config
 from forgeai.notices import outbox
 from forgeai.notices.models import Notice
+from runs.automation.models import Proposal
 from runs.core import actions
 from runs.core.models import Run
 from runs.repos.models import Grant
@@ -91,6 +92,23 @@ def test_those_whom_a_run_needs_are_told_once(told, repository, cast, state, peo
     Run.objects.update(state_since=timezone.now())
     outbox.send_notices()
     assert len(told.posts) == 2
+
+
+def test_a_product_managers_question_is_told(told, repository, cast):
+    make_run(repository, cast["owner"], "awaiting_input", kind="answer")
+    outbox.send_notices()
+    assert told.mailed() == ["owner"]
+
+
+def test_proposals_that_a_run_leaves_undecided_are_told_once(told, repository, cast):
+    waiting, _ = runs = [make_run(repository, cast["owner"], "completed", kind="answer") for _ in range(2)]
+    for run, status in zip(runs, ("open", "done"), strict=True):
+        for key in "ab":
+            Proposal.objects.create(run=run, repository=repository, key=key, kind="issue", status=status)
+    outbox.send_notices()
+    send_what_is_left()
+    assert told.mailed() == ["admin", "approver", "owner"]
+    assert [post.startswith(f"Run {waiting.pk} has proposals") for post in told.posts] == [True]
 
 
 def test_nobody_is_told_of_what_needs_nobody(told, repository, cast):
