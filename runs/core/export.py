@@ -38,6 +38,10 @@ REVISION_FIELDS = (
     *("number", "commit", "parent", "tree", "message", "base", "branch", "title", "body", "summary", "diff"),
     *("verdict", "flags", "review_verdict", "review_notes", "credited_to", "created_at"),
 )
+PROPOSAL_FIELDS = (
+    *("id", "kind", "status", "number", "title", "body", "part_of", "depends_on", "after_issues"),
+    *("decided_by", "problem", "created_at"),
+)
 
 Record = dict[str, Any]
 
@@ -83,6 +87,8 @@ def batches_of(run: Run) -> Iterator[tuple[str, list[Record]]]:
     approvals = Approval.objects.filter(revision__run=run).order_by("pk")
     for values in approvals.values_list("revision__number", "approver__username", "override_reason", "at"):
         yield "approval", [dict(zip(("revision", "approver", "override_reason", "at"), values, strict=True))]
+    for rows in paged(run.proposals.all(), "id", PROPOSAL_FIELDS, size=10):
+        yield "proposal", rows
 
 
 def paged(rows: QuerySet[Any], key: str, fields: tuple[str, ...], *, size: int) -> Iterator[list[Record]]:

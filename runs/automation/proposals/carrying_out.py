@@ -5,7 +5,7 @@ from typing import Any
 
 import structlog
 from django.contrib.auth import get_user_model
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -25,6 +25,7 @@ from runs.forges.issues import Issues
 from runs.forges.marker import key_of
 from runs.forges.records import Issue
 from runs.options import current_options
+from runs.pipeline.runner import explain
 from runs.repos.automation.forge_tools import ForgeTools
 from runs.repos.models import Repository
 
@@ -93,6 +94,11 @@ def attempt(proposal: Proposal) -> None:
         claimed(proposal).update(claim="", due_at=due_at, problem=redact(str(outage)))
     except UserError as refusal:
         finish(proposal, Proposal.Status.REFUSED, problem=redact(str(refusal)))
+    except DatabaseError:
+        raise
+    except Exception as fault:
+        # Left claimed, it would be first again in every round, and none after it would ever go out.
+        finish(proposal, Proposal.Status.REFUSED, problem=explain(fault))
 
 
 def add_to_issue(proposal: Proposal, issues: Issues) -> None:

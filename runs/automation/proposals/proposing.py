@@ -56,7 +56,7 @@ def propose(
         raise BadProposalError("An issue can depend only on issues of its own repository.")
     redact = current_options().redactor.redact
     proposal = Proposal(run=run, repository=run.repository, key=key, kind=Proposal.Kind(kind))
-    proposal.body = BOT_COMMAND.sub("\\1\N{DIVISION SLASH}", redact(body).strip())
+    proposal.body = redact(body).strip()
     if kind == Proposal.Kind.ISSUE:
         proposal.title = redact(one_line(redact(title), MAX_TITLE))
         proposal.body = redact(in_one_block(proposal.body))
@@ -64,6 +64,8 @@ def propose(
         proposal.depends_on = [each.pk for each in depends_on]
     else:
         proposal.number = number
+    # Last, since wrapping can move a word to the start of a line.
+    proposal.body = BOT_COMMAND.sub("\\1\N{DIVISION SLASH}", proposal.body)
     if refusal := refusal_of(proposal):
         raise BadProposalError(refusal)
     is_allowed = getattr(ForgeTools.of(run.repository).allowed, kind)

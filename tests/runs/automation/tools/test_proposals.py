@@ -1,5 +1,6 @@
 """What agents would write on the forge, from the proposal to the write."""
 
+import json
 import threading
 
 import pytest
@@ -297,3 +298,31 @@ def test_which_labels_an_agent_may_put_on():
 def test_titles_are_compared_without_case_spacing_and_punctuation():
     assert normalised_title(" Add:  the LOGIN-page. ") == normalised_title("add the login page")
     assert len(set(map(normalised_title, ["Port to C", "Port to C++", "Port to C#", "?", "!"]))) == 5
+
+
+@ON_GITHUB
+def test_no_line_becomes_a_bots_command_by_being_wrapped_or_cleaned(shop):
+    body = f"{'x' * 99} /merge now\n\N{ZERO WIDTH SPACE}/deploy"
+
+    assert "\n/" not in proposed(shop, "issue", title="A", body=body).body
+
+
+@ON_GITHUB
+def test_a_fault_of_our_own_in_one_proposal_holds_up_no_other(shop, monkeypatch):
+    monkeypatch.setattr(Issues, "react", None)
+    broken = proposed(shop, "reaction", body="heart")
+    take(shop, broken, proposed(shop))
+
+    broken.refresh_from_db()
+    assert (statuses(), "fault of its own" in broken.problem) == (["refused", "done"], True)
+
+
+@ON_GITHUB
+def test_an_export_holds_the_proposals(shop, client):
+    proposed(shop)
+    client.force_login(shop.person)
+    lines = map(json.loads, b"".join(client.get(f"/api/v1/runs/{shop.run.pk}/export")).splitlines())
+
+    assert [(each["body"], each["status"]) for each in lines if each["type"] == "proposal"] == [
+        ("Hello", "open")
+    ]
