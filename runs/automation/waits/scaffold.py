@@ -18,7 +18,7 @@ from runs.automation.waits.dependencies import IssueGraph, Wait
 from runs.core.models import Run, Thread
 from runs.core.states import ENDED
 from runs.pipeline import services
-from runs.pipeline.inert import one_line
+from runs.pipeline.inert import code_span
 from runs.pipeline.shared_fetches import fetch_together
 from runs.repos.models import Repository
 from sandbox.workspace import default_branch
@@ -83,7 +83,8 @@ def open_scaffold(graph: IssueGraph, waiting: Sequence[Run]) -> None:
     """The caller holds the repository's watch. The owner of the first waiting run owns this one too."""
     repository, first = graph.repository, waiting[:MOST_NAMED]
     scaffold, _ = Scaffold.objects.get_or_create(repository=repository)
-    listed = [f"- #{run.thread.number} {one_line(run.thread.title, 100)}" for run in first if run.thread]
+    # As code, or a title's "Depends on" would make the scaffold wait for what waits for it.
+    listed = [f"- #{run.thread.number} {code_span(run.thread.title, 100)}" for run in first if run.thread]
     body, since = "\n".join([BODY, "", *listed]), scaffold.created_at - CLOCK_MARGIN
     issue = graph.forge.issues.create(TITLE, body, key=f"scaffold/{scaffold.key}", first_tried=since)
     excerpts = (f"An issue that waits:\n{run.task[:LONGEST_EXCERPT]}" for run in first)

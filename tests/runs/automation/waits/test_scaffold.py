@@ -118,3 +118,13 @@ def test_a_repository_with_no_commit_has_no_base(desk, hosted):
     assert remedy in desk.start().reason
     assert remedy in desk.status(1)
     assert desk.ann.labels(1) == ["blocked", "forgeai/failed:no-commit"]
+
+
+@on_github
+def test_the_scaffold_does_not_wait_for_what_a_waiting_issues_title_depends_on(desk):
+    first = desk.ann.open_issue("The model")
+    for number in (first, desk.ann.open_issue(f"The page (Depends on #{first})")):
+        desk.work(desk.queue(number))
+    desk.poll()
+
+    assert desk.work(Scaffold.objects.get().run).state == "awaiting_publish_approval"
