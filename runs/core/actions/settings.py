@@ -89,7 +89,8 @@ def update_repository(
 
 def lock_as_admin(repository_id: int, actor: Actor) -> Repository:
     require_admin(repository_id, actor)
-    return Repository.objects.select_for_update().get(pk=repository_id)
+    # A full lock would stop a new run at its commit, while it holds the audit log's lock that we need next.
+    return Repository.objects.select_for_update(no_key=True).get(pk=repository_id)
 
 
 def require_admin(repository_id: int, actor: Actor) -> None:
