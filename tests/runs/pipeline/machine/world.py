@@ -153,17 +153,20 @@ class World:
         def watched_push(store, remote, commit, branch, *more, **options):
             shift = self.shifts[-1]
             is_approved = commit in self.approved() | shift.approved_at_last_write
-            if is_approved and self.record.still_wants(commit) and not shift.read_only_paths:
-                self.cleared_commits.add(commit)
+            is_cleared = is_approved and self.record.still_wants(commit) and not shift.read_only_paths
             self.reach("before push")
+            # Only now: a call that failed on its way clears nothing for another worker.
+            if is_cleared:
+                self.cleared_commits.add(commit)
             push(store, remote, commit, branch, *more, **options)
             self.counts["pushes"] += 1
             self.reach("after push")
 
         def watched_draft(**draft):
-            if not self.record.stopped:
-                self.cleared_pulls.add(draft["branch"])
+            is_cleared = not self.record.stopped
             self.reach("before pull request")
+            if is_cleared:
+                self.cleared_pulls.add(draft["branch"])
             pull = ensure_draft(**draft)
             self.reach("after pull request")
             return pull
