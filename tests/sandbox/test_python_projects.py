@@ -94,7 +94,12 @@ def test_v8_v9_a_warm_container_compiles_again_exactly_when_it_must(project):
 
 
 def test_v10_extras_and_groups_are_installed_and_xdist_reports_too(project):
-    more = {"pytest.ini": "[pytest]\naddopts = -n 2", "tests/test_extra.py": "def test_six(): import six"}
+    extra = """
+        import pathlib, xdist
+        def test_six(): import six
+        def test_plugin_is_compiled(): assert any(pathlib.Path(xdist.__file__).parent.rglob("*-pytest-*.pyc"))
+    """
+    more = {"pytest.ini": "[pytest]\naddopts = -n 2", "tests/test_extra.py": extra}
     assert failed(project(PACKAGE).measure(more)) == set()
 
 

@@ -138,13 +138,16 @@ def compile_packages() -> None:
     """Test runs cannot save byte code. Build tools compile what they need of themselves as they first run."""
     site = str(site_of(VENV))
     # Seldom imported, and slow to compile: the lexers are most of the time that installing pytest would take.
-    left_out = rf"^{re.escape(site)}/(pygments/lexers|.+/tests)/"
+    lexers = r"pygments/lexers/(?!(__init__|_mapping|python|diff)\.py)"
+    left_out = rf"^{re.escape(site)}/({lexers}|.+/tests/)"
     options = ["-qq", f"-j{min(os.cpu_count() or 1, 4)}", "-x", left_out]
     subprocess.call([str(VENV / "bin" / "python"), "-I", "-S", "-m", "compileall", *options, site])
 
 
 def warm_pytest() -> None:
     """pytest compiles its plugins in its own way, and could not save that in a read-only environment."""
+    if not any(b"[pytest11]" in found.read_bytes() for found in site_of(VENV).glob("*/entry_points.txt")):
+        return
     with tempfile.TemporaryDirectory() as empty:
         command = [str(VENV / "bin" / "python"), "-I", "-m", "pytest", "--version", "--version"]
         subprocess.call(command, cwd=empty, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
