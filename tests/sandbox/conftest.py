@@ -52,6 +52,13 @@ def project(shared_installation, tmp_path):
 
 
 @pytest.fixture
+def offline_project(shared_installation, open_sandbox, tmp_path):
+    """For an install that downloads nothing. The fence's network and proxy would be most of its cost."""
+    sandbox = open_sandbox(shared_installation, install_network=False)
+    return lambda files, **settings: Project(sandbox, tmp_path, files, **settings)
+
+
+@pytest.fixture
 def image_with_pytest(installation):
     """The default image with the pytest that runs these tests, among the system's packages."""
     with closing(docker.from_env()) as client:

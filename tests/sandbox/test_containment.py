@@ -164,18 +164,19 @@ def test_p3_a_secret_is_redacted_when_split_or_encoded(project):
     assert result.output.endswith("nul \ufffd\n")
 
 
-def test_f7_odd_names_arrive_as_they_are(project):
+def test_f7_odd_names_arrive_as_they_are(offline_project):
     names = ["with space", "café", "-dash", "st*r", "co:lon", "Case", "case", "a'b\"$(c)", "d/" + "x" * 200]
     files = {name: name for name in names} | {"run": Executable("#!/bin/sh\ngrep -r . --exclude=run .\n")}
-    result = project(files, install="true", test="./run").measure()
+    result = offline_project(files, install="true", test="./run").measure()
     assert sorted(result.output.splitlines()) == sorted(f"./{name}:{name}" for name in names)
 
 
-def test_f8_secret_files_reach_neither_the_install_nor_the_tests(project):
+def test_f8_secret_files_reach_neither_the_install_nor_the_tests(offline_project):
     hidden = {".env": "hush-hush", "sub/.env.local": "hush-hush", ".ENV": "hush-hush"}
     files = hidden | {".env.example": "example", "link": Symlink(".env")}
     show = "cat .env .ENV sub/.env.local link .env.example"
-    result = project(files, install=f"{show} > ~/seen; echo >> ~/seen", test=f"cat ~/seen; {show}").measure()
+    commands = {"install": f"{show} > ~/seen; echo >> ~/seen", "test": f"cat ~/seen; {show}"}
+    result = offline_project(files, **commands).measure()
     assert "hush" not in result.output and result.output.count("example") == 2
     assert set(result.withheld) >= set(hidden)
 
@@ -190,8 +191,8 @@ def test_r2_files_arrive_as_stored_whatever_their_attributes(project):
     assert result.output == "here\n$Format:%H$\n.gitattributes\nignored\nversion\n"
 
 
-def test_r6_what_a_run_leaves_reaches_neither_the_tree_nor_the_next_run(project):
-    messy = project(
+def test_r6_what_a_run_leaves_reaches_neither_the_tree_nor_the_next_run(offline_project):
+    messy = offline_project(
         {"a": "kept\n"}, install="touch made.lock", test="cat a; ls . ~ /tmp; echo x | tee a b ~/c"
     )
     first, second = messy.measure(), messy.measure()

@@ -22,13 +22,17 @@ INSTALL = "mkdir node_modules && cat /proc/sys/kernel/random/uuid package.json >
 COMMANDS = {"install": INSTALL, "test": "cat node_modules/installed"}
 
 
+@pytest.fixture
+def project(offline_project):
+    return offline_project
+
+
 def test_an_install_is_reused_only_for_equal_manifests_in_the_same_repository(
     installation, open_sandbox, tmp_path
 ):
     def installs(changes, **settings):
-        return Project(
-            open_sandbox(installation), tmp_path, FILES | changes, **COMMANDS | settings
-        ).installs()
+        sandbox = open_sandbox(installation, install_network=False)
+        return Project(sandbox, tmp_path, FILES | changes, **COMMANDS | settings).installs()
 
     assert installs({})
     assert not installs({"code": "two"}, run="2")
@@ -43,9 +47,8 @@ def test_runs_that_install_at_once_end_with_one_environment(installation, open_s
 
     def measure(number):
         settings = replace(installation, data_dir=tmp_path / f"machine-{number % machines}")
-        project = Project(
-            open_sandbox(settings), tmp_path, FILES, **COMMANDS | {"install": f"sleep 1; {INSTALL}"}
-        )
+        sandbox = open_sandbox(settings, install_network=False)
+        project = Project(sandbox, tmp_path, FILES, **COMMANDS | {"install": f"sleep 1; {INSTALL}"})
         together.wait()
         return project.measure(on_progress=progress.append).output
 
@@ -73,7 +76,7 @@ def test_an_install_has_a_time_limit_of_its_own(project):
 
 
 def test_an_environment_that_someone_removed_is_installed_again(installation, open_sandbox, tmp_path):
-    project = Project(open_sandbox(installation), tmp_path, FILES, **COMMANDS)
+    project = Project(open_sandbox(installation, install_network=False), tmp_path, FILES, **COMMANDS)
     first = project.measure()
     [store] = [name for name in volumes_of(installation.installation) if "-env-" in name]
     with closing(docker.from_env()) as client:

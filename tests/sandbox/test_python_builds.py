@@ -72,7 +72,8 @@ def test_r5_v8_v9_a_build_is_used_again_until_something_that_it_read_changes(pro
 
 
 @pytest.mark.docker
-def test_only_what_an_install_reads_makes_it_run_again(project):
+def test_only_what_an_install_reads_makes_it_run_again(offline_project):
+    project = offline_project
     files = {f"app/{name}": text for name, text in PASSING.items()} | {"other/pyproject.toml": ""}
     setting = {"folder": "app", "install": 'echo "$MODE" > mode.lock', "environment": {"MODE": "a $b"}}
     assert project(files, test="cat mode.lock", **setting).measure().output == "a $b\n"

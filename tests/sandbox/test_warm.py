@@ -146,8 +146,8 @@ def test_a_container_started_ahead_gives_what_any_fresh_one_would(installation, 
         assert len(ahead & set(names)) == 2 and len(set(outputs)) == 1 and outputs[0].startswith("1\n")
 
 
-def test_a_file_that_the_install_made_is_not_lost_to_a_tree_that_was_expected(project):
-    box = project({"a": ""}, install="echo installed > made", test="cat made")
+def test_a_file_that_the_install_made_is_not_lost_to_a_tree_that_was_expected(offline_project):
+    box = offline_project({"a": ""}, install="echo installed > made", test="cat made")
     box.box.prepare(Watch())
     box.box.anticipate(box.snapshot({"made": "tracked"}))
     assert box.measure().output == "installed\n"
