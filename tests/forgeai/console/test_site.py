@@ -10,16 +10,15 @@ from runs.core import selectors
 from runs.core.models import Worker
 from runs.options import status
 from tests.support.installation import scrubbed_environment
+from tests.support.once import copy_migrated_sqlite
 
 BANNER = "This voids ForgeAI's promises"
 BEHIND_A_PROXY = """
 import sys
 import forgeai.asgi
-from django.core.management import call_command
 from django.test import Client
 from forgeai.accounts.actions import first_admin_link
 
-call_command("migrate", verbosity=0)
 link = first_admin_link()
 client = Client(enforce_csrf_checks=True, headers={"Host": "forge.example"})
 token = client.get(link).cookies["csrftoken"]
@@ -41,6 +40,7 @@ def test_the_web_process_works_behind_tls_and_loads_no_worker_library(tmp_path):
         "FORGEAI_DATA_DIR": os.fspath(tmp_path),
         "FORGEAI_PUBLIC_URL": "https://forge.example",
     }
+    copy_migrated_sqlite(tmp_path / "forgeai.sqlite3")
     root = Path(__file__).parents[3]
     done = subprocess.run(
         [sys.executable, "-c", BEHIND_A_PROXY], env=environment, cwd=root, capture_output=True, text=True
