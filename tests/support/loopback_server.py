@@ -1,6 +1,7 @@
 """The HTTP server under the stand-ins for hosted services."""
 
 import json
+import socket
 import ssl
 import subprocess
 import threading
@@ -53,6 +54,12 @@ class Exchange(BaseHTTPRequestHandler):
 class Listener(ThreadingHTTPServer):
     request_queue_size = 128
 
+    def shutdown(self):
+        # On Linux this wakes the loop, which therefore need not look a hundred times a second.
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+        super().shutdown()
+
 
 class LoopbackServer:
     """A context manager. Subclasses give `answer(exchange)`."""
@@ -67,7 +74,7 @@ class LoopbackServer:
         if self.tls:
             self._listener.socket = self.tls.wrap_socket(self._listener.socket, server_side=True)
         self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._listener.server_port}"
-        threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self._listener.serve_forever, args=(0.2,), daemon=True).start()
         return self
 
     def __exit__(self, *error):
