@@ -69,7 +69,12 @@ def test_what_a_connected_repository_hides_stays_hidden(db):
 
 
 @pytest.mark.docker
-def test_every_shipped_task_fails_before_its_fix_and_passes_with_it(workshop):
+def test_every_shipped_task_fails_before_its_fix_and_passes_with_it(workshop, sandbox, monkeypatch):
+    # The four projects need only pytest, so one install can serve them all.
+    open_project = sandbox.project
+    monkeypatch.setattr(
+        sandbox, "project", lambda *given, repository, run: open_project(*given, repository="1", run=run)
+    )
     sources, faults = Sources(), {}
     tasks = shipped_tasks(sources)
     evaluation = Evaluation(sources, Watch(), threading.Event(), jobs=3)
