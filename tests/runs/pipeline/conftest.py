@@ -18,7 +18,7 @@ from runs.core.setup_report import SetupReport
 from runs.pipeline import services
 from runs.pipeline.runner import advance_run
 from runs.repos.models import Repository
-from sandbox import Sandbox, SandboxSettings
+from sandbox import ProjectSandbox, Sandbox, SandboxSettings
 from tests.support import calculator
 from tests.support.docker import remove_installation, sandbox_image
 from tests.support.model_server import ModelServer
@@ -123,8 +123,11 @@ class Workshop:
 
 
 @pytest.fixture
-def workshop(transactional_db, settings, tmp_path, sandbox, monkeypatch):
+def workshop(transactional_db, settings, tmp_path, sandbox, monkeypatch, request):
     monkeypatch.setattr(services, "shared_sandbox", lambda: sandbox)
+    if not request.node.get_closest_marker("starts_ahead"):
+        # A run starts four containers while its coder works, and most of these runs need only one or two.
+        monkeypatch.setattr(ProjectSandbox, "anticipate", lambda *_: None)
     with ModelServer(None, thinking=True) as model:
         settings.FORGEAI = replace(
             settings.FORGEAI,

@@ -72,6 +72,7 @@ def test_cancel_ends_a_silent_model_stream(workshop):
     assert workshop.states()[-2:] == ["planning", "cancelled"]
 
 
+@pytest.mark.starts_ahead
 def test_cancel_kills_a_running_container_whose_output_shows_live(workshop):
     run = workshop.queue(project={"test_command": "echo under way; sleep 500"}, files=UNTESTED)
     worker = workshop.work_in_background()

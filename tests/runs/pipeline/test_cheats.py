@@ -59,7 +59,6 @@ def each_tree_once(monkeypatch, measured):
         return measured[key]
 
     monkeypatch.setattr(ProjectSandbox, "measure", once)
-    monkeypatch.setattr(ProjectSandbox, "anticipate", lambda *_: None)
 
 
 def outcome(evidence):

@@ -45,6 +45,7 @@ def test_what_a_command_changes_comes_back_only_through_the_policy(workshop):
     ]
 
 
+@pytest.mark.starts_ahead
 def test_each_command_gets_a_card_and_nothing_runs_or_is_held_meanwhile(workshop):
     second = call("run_command", command="echo bye > farewell")
     run = start(workshop, [calls(MEND, second), FINISH], "ask")

@@ -19,6 +19,7 @@ from tests.support.repositories import git, make_repository
 MEND_DOUBLE = call("apply_edit", path="calc.py", old="a * 3", new="a * 2")
 
 
+@pytest.mark.starts_ahead
 def test_a_fix_is_proven_and_goes_out_only_after_its_approval(workshop):
     run = workshop.start()
 
@@ -48,6 +49,7 @@ def test_the_stored_diff_is_a_patch_that_gives_the_commits_tree(workshop):
     assert git(workshop.remote, "write-tree") == run.revision.tree
 
 
+@pytest.mark.starts_ahead
 def test_the_coder_sees_its_test_fail_and_then_pass(workshop):
     run_tests = call("run_tests", selectors=["test_add.py"])
     workshop.start(script([calls(ADD_TEST, run_tests), calls(FIX, run_tests), FINISH]))
