@@ -16,11 +16,10 @@ from runs.pipeline.sweep import sweep
 from sandbox import Sandbox, SandboxSettings
 from sandbox.egress.settings import EgressSettings
 from sandbox.hardening import INSTALLATION_LABEL
-from tests.runs.pipeline.conftest import INSTALLATION
 from tests.runs.pipeline.conftest import sandbox as sandbox
 from tests.runs.pipeline.conftest import workshop as workshop
 from tests.support.calculator import FILES, FINISH, script
-from tests.support.docker import sandbox_image
+from tests.support.docker import SHARED_INSTALLATION, sandbox_image
 from tests.support.model_server import call
 
 PYPROJECT = "[dependency-groups]\ntest = [{}]\n"
@@ -30,9 +29,9 @@ PYPROJECT = "[dependency-groups]\ntest = [{}]\n"
 def cut_off(tmp_path):
     """The same installation's sandbox, whose proxy is on a network that leads nowhere."""
     network = f"forgeai-test-{uuid.uuid4().hex}"
-    settings = SandboxSettings(INSTALLATION, tmp_path / "sandbox", image=sandbox_image())
+    settings = SandboxSettings(SHARED_INSTALLATION, tmp_path / "sandbox", image=sandbox_image())
     with closing(docker.from_env()) as client:
-        client.api.create_network(network, internal=True, labels={INSTALLATION_LABEL: INSTALLATION})
+        client.api.create_network(network, internal=True, labels={INSTALLATION_LABEL: SHARED_INSTALLATION})
         with closing(Sandbox(replace(settings, egress=EgressSettings(network=network)), Redactor())) as own:
             yield own
         client.api.remove_network(network)

@@ -11,25 +11,22 @@ import pytest
 from policy import Redactor
 from sandbox import Sandbox, SandboxSettings
 from tests.sandbox.projects import SECRET, Project
-from tests.support.docker import image_with, remove_installation, sandbox_image
-
-
-def _installation(data_dir):
-    settings = SandboxSettings(f"test-{uuid.uuid4().hex}", data_dir, image=sandbox_image())
-    yield settings
-    remove_installation(settings.installation)
+from tests.support.docker import image_with, remove_installation, sandbox_image, shared_settings
 
 
 @pytest.fixture(scope="session")
-def shared_installation(tmp_path_factory):
+def shared_installation():
     """Tests with equal manifests share one install."""
-    yield from _installation(tmp_path_factory.mktemp("sandbox"))
+    with shared_settings() as settings:
+        yield settings
 
 
 @pytest.fixture
 def installation(tmp_path):
     """Settings for a test that counts containers, volumes or installs."""
-    yield from _installation(tmp_path / "data")
+    settings = SandboxSettings(f"test-{uuid.uuid4().hex}", tmp_path / "data", image=sandbox_image())
+    yield settings
+    remove_installation(settings.installation)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ PASSING = {"test_a.py": "def test_a():\n    pass\n"}
 
 
 class Project:
-    def __init__(self, sandbox, tmp_path, files, *, test="", install="", repository="one", run="1", **more):
+    def __init__(self, sandbox, tmp_path, files, *, test="", install="", repository="1", run="1", **more):
         self._tmp_path = tmp_path
         self._files = files
         self.base = self.snapshot({})

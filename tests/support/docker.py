@@ -1,5 +1,6 @@
 """Real Docker for tests."""
 
+import fcntl
 import os
 import tempfile
 import uuid
@@ -14,11 +15,13 @@ import pytest
 from policy import Redactor
 from sandbox import Sandbox, SandboxSettings, SandboxUnavailableError, Watch
 from sandbox.drivers import layers, open_driver
-from sandbox.hardening import INSTALLATION_LABEL
+from sandbox.hardening import INSTALLATION_LABEL, RUN_LABEL
 from sandbox.settings import ImageNeed
+from tests.support.once import FOLDER
 
 # One folder for all test processes, so that they share the lock and build once.
 IMAGE_SETTINGS = SandboxSettings("tests", Path(tempfile.gettempdir()) / f"forgeai-test-image-{os.getuid()}")
+SHARED_INSTALLATION = f"test-{uuid.uuid5(uuid.NAMESPACE_URL, str(FOLDER)).hex}"
 
 
 @cache
@@ -31,6 +34,19 @@ def sandbox_image():
             if os.environ.get("CI"):
                 raise
             pytest.skip(str(error))
+
+
+@contextmanager
+def shared_settings():
+    """One installation for all of a run's test processes. The last to leave removes it."""
+    settings = SandboxSettings(SHARED_INSTALLATION, FOLDER / "sandbox", image=sandbox_image())
+    with (FOLDER / "sandbox.lock").open("w") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        yield settings
+        fcntl.flock(users, fcntl.LOCK_UN)
+        with suppress(BlockingIOError):
+            fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            remove_installation(SHARED_INSTALLATION)
 
 
 def get_all_images():
@@ -57,6 +73,10 @@ def image_with(base, archive):
 def containers_of(installation):
     with closing(docker.from_env()) as client:
         return client.api.containers(all=True, filters=_labelled(installation))
+
+
+def containers_of_run(run):
+    return [one for one in containers_of(SHARED_INSTALLATION) if one["Labels"][RUN_LABEL] == run.key]
 
 
 def volumes_of(installation):

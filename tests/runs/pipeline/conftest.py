@@ -1,7 +1,7 @@
 """The pipeline in this process, with real git and Docker, and a model stand-in reached through its SDK."""
 
-import secrets
 import threading
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,25 +18,21 @@ from runs.core.setup_report import SetupReport
 from runs.pipeline import services
 from runs.pipeline.runner import advance_run
 from runs.repos.models import Repository
-from sandbox import ProjectSandbox, Sandbox, SandboxSettings
+from sandbox import ProjectSandbox, Sandbox
 from tests.support import calculator
-from tests.support.docker import remove_installation, sandbox_image
+from tests.support.docker import shared_settings
 from tests.support.model_server import ModelServer
 from tests.support.repositories import git, make_repository
 from tests.support.runs import make_user
 
-INSTALLATION = secrets.token_hex(8)
 REGISTERED_SECRET = "registered-" + "0f9e8d7c6b5a4321"
 
 
 @pytest.fixture(scope="session")
-def sandbox(tmp_path_factory):
+def sandbox():
     """One for all these tests, so that pytest is installed into it just once."""
-    settings = SandboxSettings(INSTALLATION, tmp_path_factory.mktemp("sandbox"), image=sandbox_image())
-    shared = Sandbox(settings, Redactor([REGISTERED_SECRET]))
-    yield shared
-    shared.close()
-    remove_installation(settings.installation)
+    with shared_settings() as settings, closing(Sandbox(settings, Redactor([REGISTERED_SECRET]))) as shared:
+        yield shared
 
 
 @dataclass

@@ -6,9 +6,8 @@ import pytest
 from policy import UserError
 from runs.budgets.models import DEFAULT_WORK_SECONDS, Budget
 from runs.core import actions
-from tests.runs.pipeline.conftest import INSTALLATION
 from tests.support.calculator import CODE, FINISH, FIX, script
-from tests.support.docker import containers_of
+from tests.support.docker import containers_of_run
 from tests.support.model_server import call, hang
 
 UNTESTED = {"calc.py": CODE}
@@ -79,12 +78,13 @@ def test_cancel_kills_a_running_container_whose_output_shows_live(workshop):
     while not run.events.filter(kind="output", text__contains="under way").exists():
         assert worker.is_alive(), workshop.reload().reason
         time.sleep(0.1)
+    assert containers_of_run(run)
 
     actions.cancel(run.pk, actor=workshop.actor)
 
     worker.join(60)
     assert not worker.is_alive()
-    assert containers_of(INSTALLATION) == []
+    assert containers_of_run(run) == []
     assert workshop.reload().state == "cancelled"
 
 

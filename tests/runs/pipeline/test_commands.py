@@ -2,9 +2,8 @@ import pytest
 
 from runs.core import actions, selectors
 from runs.core.errors import ConflictError, ForbiddenError
-from tests.runs.pipeline.conftest import INSTALLATION
 from tests.support.calculator import FINISH, script
-from tests.support.docker import containers_of
+from tests.support.docker import containers_of_run
 from tests.support.model_server import call, calls
 from tests.support.runs import make_user
 
@@ -52,7 +51,7 @@ def test_each_command_gets_a_card_and_nothing_runs_or_is_held_meanwhile(workshop
 
     first = selectors.pending_command(run)
     assert (run.state, run.lease, first.command) == ("awaiting_input", "", "echo hello > greeting")
-    assert containers_of(INSTALLATION) == []
+    assert containers_of_run(run) == []
     with pytest.raises(ForbiddenError):
         viewer = make_user("viewer", "viewer", run.repository).as_actor()
         actions.answer_command(run.pk, first.pk, allow=True, actor=viewer)
