@@ -41,10 +41,11 @@ def visible_runs(actor: Actor) -> QuerySet[Run]:
 
 
 def get_run(actor: Actor, run_id: int) -> Run:
-    run = visible_runs(actor).filter(pk=run_id).first()
-    if run is None:
-        raise NotFoundError(f"There is no run {run_id} that you have access to.")
-    return run
+    try:
+        # Not `first`: ordering by this many columns' names costs a third of the query.
+        return visible_runs(actor).get(pk=run_id)
+    except Run.DoesNotExist:
+        raise NotFoundError(f"There is no run {run_id} that you have access to.") from None
 
 
 def events_after(run: Run, number: int = 0) -> QuerySet[Event]:
