@@ -171,14 +171,17 @@ def ask(client, method, route, ids, body, *, as_json):
     return response.status_code
 
 
-@pytest.mark.parametrize("area", AREAS)
-def test_poison_in_one_field_of_a_good_request_gets_no_500(area, ids, console_as, faults, fields_read):
-    client, run, dice = console_as("admin"), Run.objects.get(), random.Random(area)
+# Outside a campaign, making the rows and the schema for each area would take longer than its requests.
+GROUPS = {area: [area] for area in AREAS} if CAMPAIGN else {"all": list(AREAS)}
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_poison_in_one_field_of_a_good_request_gets_no_500(group, ids, console_as, faults, fields_read):
+    client, run, spec = console_as("admin"), Run.objects.get(), api.get_openapi_schema()
     client.raise_request_exception = False
-    spec = (
-        api.get_openapi_schema() if any(route.startswith("api/") for route in AREAS[area]) else {"paths": {}}
-    )
-    for route, methods in AREAS[area].items():
+    dice_of = {area: random.Random(area) for area in GROUPS[group]}
+    rows = [(dice, *row) for area, dice in dice_of.items() for row in AREAS[area].items()]
+    for dice, route, methods in rows:
         for method, (_, _, *sample) in methods.items():
             body = (sample[0](run) if callable(sample[0]) else sample[0]) if sample else {}
             as_json = route.startswith("api/") and method != "GET" and type(body) is dict
