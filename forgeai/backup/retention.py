@@ -117,11 +117,11 @@ def prune_git_stores(*, actor: Actor, dry_run: bool = False) -> int:
             if Run.objects.filter(needing, repository=int(store.stem)).exists() or not store.exists():
                 continue
             count += 1
-            if not dry_run:
-                store.rename(folder / f"{LEAVING}{random_key()}")
-                audit.record(
-                    "git_store.pruned", actor=actor, target=f"repository {store.stem}", idle_days=days
-                )
+            if dry_run:
+                continue
+            store.rename(folder / f"{LEAVING}{random_key()}")
+        # Only now: a run that starts holds the audit log's lock while it waits for the repository's.
+        audit.record("git_store.pruned", actor=actor, target=f"repository {store.stem}", idle_days=days)
     for leaving in () if dry_run else folder.glob(f"{LEAVING}*"):
         shutil.rmtree(leaving, ignore_errors=True)
     return count

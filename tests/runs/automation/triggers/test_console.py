@@ -53,7 +53,7 @@ def test_the_pages_tell_what_came_of_a_delivery_and_who_asked(admin, wire, hoste
     run = Run.objects.get()
     page = admin.get("/repos/1/automation/triggers").text
     assert f"Started run {run.pk}." in page
-    assert "No label that starts a run was put on." in page
+    assert "It has no label that starts a run" in page
     assert admin.get("/api/v1/repos/1/deliveries").json()["items"][0]["sender"] == "ann"
     assert "have no owner" not in page
     wire.shop.set(Triggers, owner="amdin")
