@@ -17,6 +17,8 @@ from policy import UserError
 
 # Live pages hold their connections open, so without a limit the server would never stop.
 GRACEFUL_SECONDS = 2
+# Longer than clients and proxies keep an idle connection, or a request could meet its closing.
+KEEP_ALIVE_SECONDS = 130
 
 
 def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None) -> None:
@@ -58,6 +60,7 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=GRACEFUL_SECONDS,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         log_config=None,
         access_log=config.variables.log_level == "debug",
     )

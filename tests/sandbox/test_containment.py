@@ -106,7 +106,8 @@ def test_v4_the_limit_that_ended_a_run_is_named(project, command, limits, ending
 
 
 def test_v4_a_fork_bomb_is_held_at_the_process_limit(project):
-    bomb = "#!/usr/bin/env python3\nimport os, time\nfor _ in range(8):\n    os.fork()\n    time.sleep(0.2)\n"
+    # The children stay, so that the first process itself must meet the limit.
+    bomb = "#!/usr/bin/env python3\nimport os, time\nfor _ in range(20):\n    os.fork() or time.sleep(20)\n"
     result = project({"bomb": Executable(bomb)}, test="./bomb", pids=16, seconds=60).measure()
     assert result.ending is Ending.PROCESS_LIMIT
 
