@@ -19,7 +19,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, help="in place of 50, 500 and 10")
     parser.add_argument("--sqlite", action="store_true", help="crowd: use `forgeai up`, not PostgreSQL")
     parser.add_argument("--seed", type=int, default=1, help="kills: of whom to kill and when")
-    parser.add_argument("--minutes", type=float, default=8, help="kills: when to give up")
+    parser.add_argument("--minutes", type=float, default=30, help="kills: when to give up")
     flags = parser.parse_args()
     if unknown := set(flags.names) - BENCHMARKS.keys():
         parser.error(f"no benchmark is named {', '.join(unknown)}")
