@@ -13,8 +13,8 @@ from django.utils import timezone
 from policy import UserError
 from runs.audit.actors import Actor
 from runs.automation.forge import is_writer
+from runs.automation.protection import is_protected
 from runs.automation.pulls.feedback import Remark, unused_comments, unused_failure
-from runs.automation.pulls.protection import is_protected
 from runs.automation.pulls.starting import LONGEST_REQUEST, start_follow_up
 from runs.automation.triggers.guards import is_bot
 from runs.automation.triggers.owners import actor_for

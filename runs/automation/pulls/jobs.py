@@ -9,9 +9,9 @@ from policy import OutageError, UserError
 from runs.audit import log as audit
 from runs.audit.actors import WORKER
 from runs.automation.forge import hosted_forge
+from runs.automation.protection import is_protected
 from runs.automation.pulls.actions import NOT_ALLOWED, get_pull
 from runs.automation.pulls.deeds import Deed, is_allowed, obstacle
-from runs.automation.pulls.protection import is_protected
 from runs.automation.pulls.reading import read_pull
 from runs.core.events import add_event
 from runs.core.models import Event, Run, Thread

@@ -3,10 +3,10 @@
 import re
 
 from runs.automation.events import EventKind, ForgeEvent
+from runs.automation.protection import is_protected
 from runs.core.models import Revision
 from runs.forges.hosted import HostedForge
 from runs.forges.marker import has_marker
-from runs.repos.automation.conventions import Conventions
 from runs.repos.automation.triggers import Triggers
 from runs.repos.models import Repository
 
@@ -62,7 +62,6 @@ def by_branch(repository: Repository, forge: HostedForge, event: ForgeEvent) -> 
     branch = event.branch
     if event.is_pull and not branch and (pull := forge.pulls.find(event.number)) and not pull.from_fork:
         branch = pull.branch
-    is_listed = branch == repository.default_branch or Conventions.of(repository).protects(branch)
-    if branch and (is_listed or forge.is_protected(branch)):
+    if branch and is_protected(repository, forge, branch):
         return f"It comes from the protected branch {branch}."
     return ""
