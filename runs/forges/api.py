@@ -87,7 +87,7 @@ class Api(ABC):
         self, path: str, query: Query | None = None, *, allow: Container[int] = (), under: str = ""
     ) -> Iterator[Any]:
         """Every page's items, which may lie `under` a key. An allowed error counts as an empty list."""
-        previous = None
+        seen: set[str] = set()
         for page in range(1, MOST_PAGES + 1):
             answer = self.call(
                 "GET", path, query={**(query or {}), **self.page_size, "page": page}, allow=allow
@@ -97,13 +97,13 @@ class Api(ABC):
             found = dig(answer.data, under) if under else answer.data
             if not isinstance(found, list):
                 raise self.not_a_forge()
-            # A route that has no pages gives its whole list for each.
-            if found == previous and "link" not in answer.headers:
-                return
+            if "link" not in answer.headers:
+                # A route that has no pages gives its whole list for each, in any order, and maybe changed.
+                found = [item for item in found if _identity(item) not in seen]
+                seen.update(map(_identity, found))
             yield from found
             if not found or not self.may_have_more(answer):
                 return
-            previous = found
         raise UserError(f"{self.account.url} sent over {MOST_PAGES} pages of one list. Check that server.")
 
     def may_have_more(self, page: Answer) -> bool:
@@ -179,6 +179,10 @@ def dig(data: Any, *names: str) -> Any:
     for name in names:
         data = data.get(name) if isinstance(data, dict) else None
     return data
+
+
+def _identity(item: object) -> str:
+    return json.dumps(dig(item, "id") or item, sort_keys=True)
 
 
 def _cause(error: object) -> str:

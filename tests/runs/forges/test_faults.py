@@ -1,13 +1,14 @@
 """What both adapters do when the server is not the healthy forge that was configured."""
 
 import traceback
+from itertools import islice
 
 import pytest
 
 from policy.errors import OutageError, UserError
 from runs.forges import api
 from tests.runs.forges.connecting import connect, publish
-from tests.support.loopback_server import CannedServer, self_signed
+from tests.support.loopback_server import CannedServer, LoopbackServer, self_signed
 
 TOKEN = "hunter2-" * 5
 
@@ -91,3 +92,17 @@ def test_a_certificate_must_be_one_that_the_machine_trusts(forge_at, tmp_path, m
         assert server.requests == []
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
         assert forge_at(server.url).describe().default_branch == "main"
+
+
+def test_a_list_without_pages_is_read_once_though_its_order_changes():
+    class Shuffling(LoopbackServer):
+        labels = [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]
+
+        def answer(self, exchange):
+            self.labels = self.labels[::-1]
+            exchange.send(200, self.labels)
+
+    with Shuffling() as server:
+        settings = {"FORGEAI_FORGEJO_URL": server.url, "FORGEAI_FORGEJO_TOKEN": TOKEN}
+        items = connect(f"{server.url}/acme/app", settings).api.items("/labels")
+        assert [item["id"] for item in islice(items, 5)] == [2, 1]
