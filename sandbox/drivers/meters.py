@@ -15,10 +15,15 @@ LEAST_FREE_MB = 256
 _PAUSE_SECONDS = 1
 _ANSWER_SECONDS = 300
 _LIMITS = Limits(memory_mb=512, cpus=1, pids=32, disk_mb=1)
+# `du` gives up, with no total, when the install moves a folder that it is in.
 _SCRIPT = f"""\
 while read -r _; do
   set -- $(df -Pk {hardening.STORE_MOUNT} | tail -n 1)
-  echo "$4" $(du -sk {hardening.STORE_MOUNT} 2>/dev/null)
+  used= tries=0
+  while [ -z "$used" ] && [ $((tries += 1)) -le 20 ]; do
+    used=$(du -sk {hardening.STORE_MOUNT} 2>/dev/null)
+  done
+  echo "$4" $used
 done
 """
 

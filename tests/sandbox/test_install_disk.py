@@ -1,10 +1,13 @@
+import io
+import tarfile
+
 import pytest
 
 from policy import UserError
 from sandbox import InstallError
 from sandbox.drivers import meters
 from tests.sandbox.projects import Project
-from tests.support.docker import containers_of, volumes_of
+from tests.support.docker import containers_of, image_with, volumes_of
 
 pytestmark = pytest.mark.docker
 
@@ -33,3 +36,15 @@ def test_an_install_is_stopped_before_dockers_disk_is_full(installation, open_sa
     sandbox = open_sandbox(installation, install_network=False)
     with pytest.raises(UserError, match="Make room"):
         Project(sandbox, tmp_path, {"a": ""}, install="true", test="true").measure()
+
+
+def test_an_install_is_weighed_again_when_du_gives_up(installation, open_sandbox, tmp_path):
+    du = b'#!/bin/sh\n[ -e /tmp/gave-up ] && exec /usr/bin/du "$@"\n: >/tmp/gave-up; exit 1\n'
+    archive, member = io.BytesIO(), tarfile.TarInfo("usr/local/bin/du")
+    member.size, member.mode = len(du), 0o755
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        tar.addfile(member, io.BytesIO(du))
+    with image_with(installation.image, archive.getvalue()) as image:
+        sandbox = open_sandbox(installation, image=image, install_network=False)
+        with pytest.raises(InstallError, match="the disk limit of 4 MB"):
+            Project(sandbox, tmp_path, {"a": ""}, install=FILL, test="true", install_disk_mb=4).measure()
