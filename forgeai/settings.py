@@ -112,7 +112,12 @@ INSTALLED_APPS = [
     "runs.repos",
     "runs.core",
     "runs.reviews",
+    "runs.catalog",
+    "runs.custom_agents",
     "runs.automation",
+    "runs.chat",
+    "runs.plans",
+    "runs.search",
     "forgeai.notices",
 ]
 AUTH_USER_MODEL = "accounts.User"

@@ -75,6 +75,7 @@ class Run(models.Model):
         EVAL = "eval"
         ANSWER = "answer"
         MEMORY = "memory"
+        CHAT = "chat"
 
     # Unlike the id, unique between installations: it goes into branch names and container labels.
     key = models.CharField(max_length=16, default=random_key, unique=True)
