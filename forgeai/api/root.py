@@ -9,6 +9,7 @@ from forgeai.api import (
     automation_routes,
     budget_routes,
     errors,
+    file_routes,
     hold_routes,
     memory_routes,
     proposal_routes,
@@ -39,6 +40,7 @@ class Token(HttpBearer):
 api = NinjaAPI(title="ForgeAI", version="1", urls_namespace="api", auth=Token(), docs_url=None)
 api.add_router("", repository_routes.router)
 api.add_router("", rule_routes.router)
+api.add_router("", file_routes.router)
 api.add_router("", automation_routes.router)
 api.add_router("", trigger_routes.router)
 api.add_router("", run_routes.router)
