@@ -20,7 +20,7 @@ from runs.pipeline.leases import Lease
 from runs.pipeline.model_choice import models_for, window_of_model
 from runs.providers import AccountError, ContextOverflowError, Endpoint, ModelRequest, Reply, split_model
 from runs.providers.conversation import BYTES_PER_TOKEN
-from runs.providers.metering import Send, billable_seconds
+from runs.providers.metering import OnText, Send, billable_seconds
 from runs.providers.model import complete_metered
 from runs.providers.windows import least_tokens, require_whole_prompt
 
@@ -48,11 +48,19 @@ class NeedsAttentionError(UserError):
 
 
 def call_model(
-    context: RunContext, role: str, request: ModelRequest, record: Callable[[Run, Reply], Recorded]
+    context: RunContext,
+    role: str,
+    request: ModelRequest,
+    record: Callable[[Run, Reply], Recorded],
+    on_text: OnText | None = None,
 ) -> Recorded:
-    """`record` runs in the transaction that charges for the reply, so that no reply is kept unpaid."""
+    """`record` runs in the transaction that charges for the reply, so that no reply is kept unpaid.
+
+    `on_text` gets the text so far, on this thread and at most ten times a second, and "" as each attempt
+    starts. It may miss the end of the text, which is in the reply.
+    """
     try:
-        call, reply = first_reply(context, role, request)
+        call, reply = first_reply(context, role, request, on_text)
     except UserError as error:
         if not isinstance(error, ContextOverflowError) and models_of_run(context.run.pk):
             raise NeedsAttentionError(f"{error} The work so far is kept: then resume the run.") from error
@@ -66,7 +74,9 @@ def call_model(
         raise
 
 
-def first_reply(context: RunContext, role: str, request: ModelRequest) -> tuple[Call, Reply]:
+def first_reply(
+    context: RunContext, role: str, request: ModelRequest, on_text: OnText | None = None
+) -> tuple[Call, Reply]:
     models = models_for(context.run, role)
     failed_at = failures.setdefault(context.lease, {})
     resting = {model for model, at in list(failed_at.items()) if time.monotonic() - at < REST_SECONDS}
@@ -78,7 +88,7 @@ def first_reply(context: RunContext, role: str, request: ModelRequest) -> tuple[
         try:
             if is_fallback:
                 require_room(model, request)
-            answered = ask(context, role, model, request)
+            answered = ask(context, role, model, request, on_text)
         except (OutageError, AccountError) as fault:
             failed_at[model] = time.monotonic()
             faults[model] = fault
@@ -112,7 +122,9 @@ def require_room(model: str, request: ModelRequest) -> None:
         )
 
 
-def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tuple[Call, Reply]:
+def ask(
+    context: RunContext, role: str, model: str, request: ModelRequest, on_text: OnText | None = None
+) -> tuple[Call, Reply]:
     endpoints = known_endpoints[context.lease] = (
         known_endpoints.get(context.lease, {}) | current_options().endpoints
     )
@@ -133,7 +145,7 @@ def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tu
             count_model_retry(split_model(model)[0])
         attempts.append(call)
         try:
-            return send(replace(attempt, max_output_tokens=call.output_tokens))
+            return send(replace(attempt, max_output_tokens=call.output_tokens, window=window))
         except Exception as fault:
             if (seconds := billable_seconds(fault)) is None:
                 spending.release(call)
@@ -148,7 +160,9 @@ def ask(context: RunContext, role: str, model: str, request: ModelRequest) -> tu
             yield
 
     with lease.clock.task():
-        reply = complete_metered(served, request, paid, should_stop=lease.stopped.is_set, queueing=queueing)
+        reply = complete_metered(
+            served, request, paid, should_stop=lease.stopped.is_set, queueing=queueing, on_text=on_text
+        )
     if endpoint := endpoints.get(split_model(model)[0]):
         try:
             require_whole_prompt(request, reply, endpoint, window)

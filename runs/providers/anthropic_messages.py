@@ -82,6 +82,7 @@ def _call_block(call: ToolCall) -> Json:
 class MessagesReader:
     def __init__(self) -> None:
         self.done = False
+        self.said: list[str] = []
         self._blocks: dict[int, Json] = {}
         self._fragments: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         self._usage: Json = {}
@@ -99,6 +100,8 @@ class MessagesReader:
                 for field in DELTA_FIELDS:
                     if fragment := event["delta"].get(field):
                         self._fragments[event["index"], field].append(fragment)
+                        if field == "text":
+                            self.said.append(fragment)
             case "message_delta":
                 self._reason = event["delta"].get("stop_reason") or self._reason
                 self._count(event.get("usage"))

@@ -9,6 +9,7 @@ from runs.providers.conversation import ModelRequest, Reply, Stop, ToolCall, Usa
 from runs.providers.endpoints import Endpoint
 from runs.providers.faults import ReportedError
 from runs.providers.history import result_text
+from runs.providers.sampling import common_sampling
 from runs.providers.wire import (
     CallIds,
     Json,
@@ -43,6 +44,7 @@ def build_body(request: ModelRequest, model: str, endpoint: Endpoint) -> Json:
         endpoint.output_limit_field: request.max_output_tokens,
         "stream": True,
         "stream_options": {"include_usage": True},
+        **common_sampling(request.sampling, f"{endpoint.name}:{model}"),
     }
     # Through OpenRouter too, Claude caches only when asked. Other models and servers do so unasked.
     if model.startswith("anthropic/") and urlsplit(endpoint.base_url or "").hostname == "openrouter.ai":
@@ -107,7 +109,7 @@ class PartialCall:
 class ChatReader:
     def __init__(self) -> None:
         self.done = False
-        self._text: list[str] = []
+        self.said: list[str] = []
         self._refusal: list[str] = []
         self._reasoning: list[str] = []
         self._details: list[Json] = []
@@ -132,7 +134,7 @@ class ChatReader:
             return None
         calls = [ids.call(call.id, call.name, "".join(call.fragments)) for call in self._calls]
         entries = [_call_entry(call) | part.echoed for call, part in zip(calls, self._calls, strict=True)]
-        text = well_formed("".join(self._text + self._refusal))
+        text = well_formed("".join(self.said + self._refusal))
         message = _assistant_message(text, entries) | self._echoed
         if self._reasoning:
             message["reasoning_content"] = "".join(self._reasoning)
@@ -168,7 +170,8 @@ class ChatReader:
         content = delta.get("content") or ""
         if isinstance(content, list):
             content = "".join(part.get("text") or "" for part in content)
-        self._text.append(content)
+        if content:
+            self.said.append(content)
         if refusal := delta.get("refusal"):
             self._refusal.append(refusal)
         if reasoning := delta.get("reasoning_content"):

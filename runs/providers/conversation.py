@@ -1,7 +1,7 @@
 """A conversation with a model, in terms that every wire protocol can carry."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Protocol
 
@@ -54,6 +54,26 @@ class Usage(Value):
     cache_write_tokens: int = 0
 
 
+class Timing(Value):
+    # From sending the request to the end of the reply. Retries and waiting for a place are left out.
+    seconds: float = 0
+    # The part of it spent on output, where the server says (Ollama).
+    writing_seconds: float | None = None
+
+
+class Sampling(Value):
+    """None leaves an option to the model."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, gt=0, le=1)
+    top_k: int | None = Field(None, ge=1, le=1000)
+    min_p: float | None = Field(None, ge=0, le=1)
+    repeat_penalty: float | None = Field(None, gt=0, le=2)
+    seed: int | None = Field(None, ge=0, lt=2**31)
+
+
 class Stop(StrEnum):
     TOOL_USE = "tool_use"
     END = "end"
@@ -80,6 +100,15 @@ class Reply(Value):
     # The reply's own blocks, which providers sign, and the `provider:model` that can take them back.
     blocks: tuple[dict[str, Any], ...] = ()
     model: str = ""
+    # None for a scripted reply, and for one stored by an earlier release.
+    timing: Timing | None = None
+    # The model has no tool calling, so it was asked to write its calls as JSON.
+    tools_in_prompt: bool = False
+
+    @property
+    def tokens_per_second(self) -> float | None:
+        seconds = self.timing and (self.timing.writing_seconds or self.timing.seconds)
+        return self.usage.output_tokens / seconds if seconds else None
 
 
 Turn = Annotated[UserTurn | Reply, Field(discriminator="role")]
@@ -92,6 +121,9 @@ class ModelRequest:
     turns: tuple[UserTurn | Reply, ...]
     tools: tuple[ToolSpec, ...]
     max_output_tokens: int = 16_000
+    sampling: Sampling = field(default_factory=Sampling)
+    # In tokens, for a server that lets a request set it (Ollama).
+    window: int | None = None
 
 
 class Model(Protocol):

@@ -26,6 +26,7 @@ CLOUD_VARIABLES = (
 )
 NAMED_SERVER = re.compile(r"FORGEAI_PROVIDER_(.*)_(URL|KEY)")
 
+OLLAMA = "ollama"
 GOOGLE_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 
@@ -50,7 +51,7 @@ VISIBLE_ASCII = re.compile(r"[!-~]+")
 @dataclass(frozen=True)
 class Endpoint:
     name: str
-    protocol: Literal["anthropic", "responses", "chat"]
+    protocol: Literal["anthropic", "responses", "chat", "ollama"]
     # None is the address of the protocol's own vendor.
     base_url: str | None
     api_key: str = field(repr=False)
@@ -122,6 +123,10 @@ def split_model(spec: str) -> tuple[str, str]:
             f"for example anthropic:{DEFAULT_MODELS['anthropic']}."
         )
     return match[1], match[2]
+
+
+def is_model_name(name: str) -> bool:
+    return bool(MODEL_SPEC.fullmatch(f"provider:{name}"))
 
 
 def endpoint_of(provider: str, endpoints: Mapping[str, Endpoint]) -> Endpoint:

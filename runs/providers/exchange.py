@@ -24,6 +24,7 @@ MOST_REPLY_CHARACTERS = 4_000_000
 # Keep-alive lines defeat the idle limit, so the whole reply has a limit too.
 LONGEST_REPLY_SECONDS = 1800.0
 DRAIN_SECONDS = 1.0
+JSON_LINES = "application/x-ndjson"
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
@@ -61,11 +62,11 @@ async def exchange(
             "for a compatible server it usually ends in /v1."
         )
     except client.connection_error as error:
-        problem = _connection_problem(error.__cause__ or error, endpoint)
+        problem = connection_problem(error.__cause__ or error, endpoint)
     except OutageError as error:
         problem = error
     except (httpx2.HTTPError, ssl.SSLError, TimeoutError) as error:
-        problem = _connection_problem(error, endpoint)
+        problem = connection_problem(error, endpoint)
     except Exception as error:
         if not is_sign_in_fault(error):
             raise
@@ -78,6 +79,7 @@ async def _ask(
     client: Client, endpoint: Endpoint, wire: Wire, body: Json, ids: CallIds, progress: Progress
 ) -> Reply:
     reader = wire.reader()
+    progress.said = reader.said
     async with asyncio.timeout(LONGEST_REPLY_SECONDS):
         try:
             # The SDKs' typed methods reorder the body, and their stream helpers complete cut-off calls.
@@ -102,13 +104,16 @@ async def _ask(
 
 async def _read(response: httpx2.Response, reader: Reader, progress: Progress) -> None:
     kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if kind not in ("text/event-stream", AWS_EVENT_STREAM):
+    if kind not in ("text/event-stream", AWS_EVENT_STREAM, JSON_LINES):
         content = (await response.aread()).strip()
         if content and not content.startswith((b"{", b"[")):
             raise NotAModelError
         reader.feed_whole(_decode(content))
         return
-    events = aws_events(response) if kind == AWS_EVENT_STREAM else _server_sent_events(response)
+    if kind == JSON_LINES:
+        events = json_lines(response)
+    else:
+        events = aws_events(response) if kind == AWS_EVENT_STREAM else _server_sent_events(response)
     async for data in events:
         if data.strip() == "[DONE]":
             break
@@ -129,13 +134,25 @@ async def _server_sent_events(response: httpx2.Response) -> AsyncIterator[str]:
         yield event.data
 
 
+async def json_lines(response: httpx2.Response) -> AsyncIterator[str]:
+    # `aiter_lines` also splits at U+0085, which JSON leaves unescaped inside a string.
+    pending = bytearray()
+    async for chunk in response.aiter_bytes():
+        pending += chunk
+        if b"\n" in chunk:
+            *whole, pending = pending.split(b"\n")
+            for line in whole:
+                yield line.decode()
+    yield pending.decode()
+
+
 def _decode(data: str | bytes) -> Any:
     value = json.loads(data, parse_constant=lambda _: None)
     # Gemini wraps its errors in a list.
     return value[0] if isinstance(value, list) else value
 
 
-def _connection_problem(cause: BaseException, endpoint: Endpoint) -> UserError | OutageError:
+def connection_problem(cause: BaseException, endpoint: Endpoint) -> UserError | OutageError:
     name = endpoint.name
     if isinstance(cause, httpx2.ReadTimeout):
         return OutageError(f"The provider {name} sent nothing for {endpoint.idle_seconds:g} seconds.")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from policy.errors import OutageError, UserError
 from runs.providers.conversation import ModelRequest, Reply
@@ -13,6 +13,8 @@ Send = Callable[[ModelRequest], Reply]
 Meter = Callable[[ModelRequest, Send], Reply]
 # Entered on the caller's thread for as long as an attempt waits for a place among the provider's calls.
 Queueing = Callable[[], AbstractContextManager[object]]
+# Gets all the text so far on the caller's thread, and "" as each attempt starts.
+OnText = Callable[[str], None]
 
 
 def unmetered(request: ModelRequest, send: Send) -> Reply:
@@ -28,6 +30,7 @@ class Progress:
     # The provider took the request on.
     accepted: bool = False
     has_events: bool = False
+    said: list[str] = field(default_factory=list)
 
     def mark(self, error: Exception) -> None:
         refused = isinstance(error, UserError | OutageError) and not self.accepted

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -11,13 +12,14 @@ from functools import partial
 from importlib import import_module
 
 from policy.errors import OutageError
-from runs.providers import anthropic_messages, background, chat_completions, openai_responses
+from runs.providers import anthropic_messages, background, chat_completions, ollama_chat, openai_responses
 from runs.providers.conversation import (
     BYTES_PER_TOKEN,
     Image,
     Model,
     ModelRequest,
     Reply,
+    Timing,
     ToolSpec,
     Usage,
     UserTurn,
@@ -25,7 +27,7 @@ from runs.providers.conversation import (
 from runs.providers.endpoints import Endpoint, endpoint_of, split_model
 from runs.providers.faults import ImagesRefusedError, StaleBlocksError
 from runs.providers.history import images_in, replayable, without_images
-from runs.providers.metering import Meter, Progress, Queueing, unmetered
+from runs.providers.metering import Meter, OnText, Progress, Queueing, unmetered
 from runs.providers.text_calls import with_written_calls
 from runs.providers.wire import Json, well_formed
 
@@ -33,6 +35,7 @@ WIRES = {
     "anthropic": anthropic_messages.WIRE,
     "responses": openai_responses.WIRE,
     "chat": chat_completions.WIRE,
+    "ollama": ollama_chat.WIRE,
 }
 
 # A longer wait is left to the caller, which can give its worker back meanwhile.
@@ -60,6 +63,7 @@ class StreamedModel:
     name: str
     meter: Meter = unmetered
     queueing: Queueing = nullcontext
+    on_text: OnText | None = None
 
     def complete(self, request: ModelRequest, *, should_stop: Callable[[], bool]) -> Reply:
         # By the images too: one broken file must not hide other runs' screenshots from the model.
@@ -109,15 +113,36 @@ class StreamedModel:
         progress = Progress()
 
         async def ask() -> Reply:
-            return await exchange(client, endpoint, wire, body, request.turns, progress)
+            started = time.monotonic()
+            reply = await exchange(client, endpoint, wire, body, request.turns, progress)
+            writing = reply.timing.writing_seconds if reply.timing else None
+            timing = Timing(seconds=time.monotonic() - started, writing_seconds=writing)
+            return reply.model_copy(update={"timing": timing})
 
         try:
+            poll = _relaying(progress, self.on_text, should_stop) if self.on_text else should_stop
             places = background.slots(endpoint.name, endpoint.most_calls)
-            reply = background.run_in_turn(places, ask, should_stop, self.queueing)
+            reply = background.run_in_turn(places, ask, poll, self.queueing)
         except Exception as error:
             progress.mark(error)
             raise
         return reply.model_copy(update={"usage": _whole_usage(reply, body, images_in(request.turns))})
+
+
+def _relaying(progress: Progress, on_text: OnText, should_stop: Callable[[], bool]) -> Callable[[], bool]:
+    """`should_stop` is asked on the caller's thread while it waits, so the text travels with it."""
+    relayed = 0
+    on_text("")
+
+    def poll() -> bool:
+        nonlocal relayed
+        if len(progress.said) > relayed:
+            pieces = progress.said[:]
+            relayed = len(pieces)
+            on_text(well_formed("".join(piece for piece in pieces if isinstance(piece, str))))
+        return should_stop()
+
+    return poll
 
 
 def complete_metered(
@@ -127,10 +152,12 @@ def complete_metered(
     *,
     should_stop: Callable[[], bool],
     queueing: Queueing = nullcontext,
+    on_text: OnText | None = None,
 ) -> Reply:
     """Every request that goes out passes through `meter`, each retry too."""
     if isinstance(model, StreamedModel):
-        return replace(model, meter=meter, queueing=queueing).complete(request, should_stop=should_stop)
+        metered = replace(model, meter=meter, queueing=queueing, on_text=on_text)
+        return metered.complete(request, should_stop=should_stop)
     return meter(request, partial(model.complete, should_stop=should_stop))
 
 

@@ -4,6 +4,7 @@ from runs.providers.conversation import ModelRequest, Reply, Stop, ToolCall, Usa
 from runs.providers.endpoints import Endpoint
 from runs.providers.faults import ReportedError
 from runs.providers.history import result_text
+from runs.providers.sampling import common_sampling
 from runs.providers.wire import (
     CallIds,
     Json,
@@ -25,6 +26,7 @@ def build_body(request: ModelRequest, model: str, endpoint: Endpoint) -> Json:
         "stream": True,
         "store": False,
         "include": ["reasoning.encrypted_content"],
+        **common_sampling(request.sampling, f"{endpoint.name}:{model}"),
     }
     if request.tools:
         # Strict mode, the default here, would make every optional parameter required.
@@ -82,6 +84,7 @@ def _can_be_replayed(items: list[Json]) -> bool:
 class ResponsesReader:
     def __init__(self) -> None:
         self.done = False
+        self.said: list[str] = []
         self._finished_items: dict[int, Json] = {}
         self._response: Json = {}
 
@@ -89,6 +92,8 @@ class ResponsesReader:
         match event.get("type"):
             case "error":
                 raise ReportedError(event)
+            case "response.output_text.delta":
+                self.said.append(event["delta"])
             case "response.output_item.done":
                 self._finished_items[event["output_index"]] = event["item"]
             case "response.completed" | "response.incomplete" | "response.failed":

@@ -42,6 +42,8 @@ class Reader(Protocol):
 
     # The stream's last event has arrived.
     done: bool
+    # The pieces of the reply's text so far. Another thread reads it, so it is only ever appended to.
+    said: list[str]
 
     def feed(self, event: Json) -> None: ...
 

@@ -69,6 +69,7 @@ def _responses(message, ids, body, used, thinking):
         item = {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "status": status}
         items.append({**item, "name": call.name, "arguments": call.arguments})
     events = [{"type": "response.created", "response": {"status": "in_progress", "output": []}}]
+    events += [{"type": "response.output_text.delta", "delta": piece} for piece in _pieces(message.text)]
     for index, item in enumerate(items):
         events.append({"type": "response.output_item.done", "output_index": index, "item": item})
     response = {
