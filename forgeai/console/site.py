@@ -8,6 +8,7 @@ from django.http import HttpRequest
 
 from forgeai.accounts.middleware import actor_of
 from runs.audit.actors import Actor, Role
+from runs.core.model_defaults import ALL, Defaults, providers_of
 from runs.core.models import Worker
 from runs.core.selectors import live_workers
 from runs.options import current_options
@@ -48,9 +49,10 @@ class Site:
         of_workers = [line for worker in self.workers for line in worker.config_problem.splitlines()]
         return list(dict.fromkeys([*config_status().notices, *of_workers])) if self.is_admin else []
 
-    @property
+    @cached_property
     def model(self) -> str:
-        return next((worker.model for worker in self.workers if worker.model), "")
+        default = Defaults.as_workers_say(None, self.workers).in_effect(ALL) if self.workers else None
+        return default.model if default else ""
 
     @property
     def lacks_model(self) -> bool:
@@ -59,7 +61,7 @@ class Site:
 
     @property
     def providers(self) -> list[str]:
-        return sorted({name for worker in self.workers for name in worker.providers})
+        return providers_of(self.workers)
 
     @property
     def forge_urls(self) -> list[str]:

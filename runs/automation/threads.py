@@ -40,10 +40,11 @@ def start_in_thread(
     thread = Thread.objects.select_for_update(no_key=True).get(pk=thread.pk)
     if going_on := thread.runs.exclude(state__in=ENDED).first():
         raise ConflictError(f"Run {going_on.pk} is still at work on {thread}. Wait for it, or cancel it.")
+    repository = get_repository(actor, thread.repository_id)
     run = create_run(
-        get_repository(actor, thread.repository_id),
+        repository,
         checked_text(task, "task", MAX_TASK, required=True),
-        model=usable_model(""),
+        model=usable_model("", repository),
         kind=kind,
         role=role,
         max_cost_usd=default_run_cap(),

@@ -1,4 +1,5 @@
 import secrets
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -162,6 +163,11 @@ class Run(models.Model):
     @property
     def is_scripted(self) -> bool:
         return self.model == SAMPLE_MODEL
+
+    @cached_property
+    def allowed_providers(self) -> list[str]:
+        """Its repository's limit. `lock_run` reads it along with the row."""
+        return list(self.repository.allowed_providers) if self.repository_id else []
 
 
 class Immutable(models.Model):
@@ -495,6 +501,9 @@ class Worker(models.Model):
     seen_at = models.DateTimeField(default=timezone.now)
     # The default model, or empty where none is usable.
     model = models.CharField(max_length=200, blank=True)
+    # What its variables name, by role.
+    role_models = models.JSONField(default=dict, db_default={})
+    fallback_models = models.JSONField(default=list, db_default=[])
     providers = models.JSONField(default=list)
     forge_urls = models.JSONField(default=list)
     local_repo_roots = models.JSONField(default=list)

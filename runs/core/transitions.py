@@ -2,8 +2,9 @@
 
 from datetime import datetime
 from functools import partial
+from typing import Any
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -21,17 +22,23 @@ from runs.metrics.recording import record, timing
 from runs.options import current_options
 from runs.statements import Prepared, update
 
+RUN_COLUMNS = [field.attname for field in Run._meta.concrete_fields]
+
 
 def lock_run(run_id: int) -> Run:
     """Every write to a run begins here, inside a transaction, and so sees the latest state."""
     if not (found := locked_runs(run_id)):
         raise Run.DoesNotExist(f"There is no run {run_id}.")
-    return found[0]
+    *values, allowed_providers = found[0]
+    run = Run.from_db(DEFAULT_DB_ALIAS, RUN_COLUMNS, values)
+    run.allowed_providers = allowed_providers
+    return run
 
 
 @Prepared
-def locked_runs(run_id: int) -> QuerySet[Run]:
-    return Run.objects.select_for_update().filter(pk=run_id)
+def locked_runs(run_id: int) -> QuerySet[Run, tuple[Any, ...]]:
+    runs = Run.objects.select_for_update(of=("self",)).filter(pk=run_id)
+    return runs.values_list(*RUN_COLUMNS, "repository__allowed_providers")
 
 
 def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | None = None) -> None:

@@ -24,6 +24,8 @@ def announce(name: str) -> None:
         defaults={
             "seen_at": timezone.now(),
             "model": options.model if usable else "",
+            "role_models": options.models.by_role,
+            "fallback_models": list(options.models.fallbacks),
             "providers": sorted(options.endpoints),
             "forge_urls": [account.url for account in options.forge_accounts],
             "local_repo_roots": [str(root) for root in options.local_repo_roots],

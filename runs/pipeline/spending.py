@@ -13,6 +13,7 @@ from runs.budgets.prices import own_price, price_of, worst_price
 from runs.core.models import Event, Run
 from runs.core.transitions import lock_run
 from runs.pipeline.context import RunContext
+from runs.pipeline.model_choice import admit
 from runs.providers import Usage
 
 RETRY_SECONDS = 0.5
@@ -26,6 +27,7 @@ def reserve(context: RunContext, role: str, model: str, *, input_tokens: int, wa
     while True:
         try:
             with context.lease.writing() as run:
+                admit(run, role, model)
                 call = Call(
                     run_id=run.pk,
                     repository_id=run.repository_id,

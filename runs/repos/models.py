@@ -37,6 +37,8 @@ class Repository(models.Model):
     approvals_needed = models.IntegerField(default=1)
     # By the name of a `runs.repos.automation` section: what an admin has set.
     automation = models.JSONField(default=dict)
+    # The providers that may be sent its code. Empty for all.
+    allowed_providers = models.JSONField(default=list, db_default=[])
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -54,6 +56,27 @@ class Repository(models.Model):
     @property
     def has_pull_requests(self) -> bool:
         return self.kind in (self.Kind.GITHUB, self.Kind.FORGEJO)
+
+
+class ModelDefault(models.Model):
+    """An admin's choice of a model for a role."""
+
+    # None for the whole installation.
+    repository = models.ForeignKey(Repository, null=True, on_delete=models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16)
+    model = models.CharField(max_length=200)
+    sampling = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "role"], name="one_model_default"),
+            models.UniqueConstraint(
+                fields=["role"], condition=models.Q(repository=None), name="one_model_default_for_all"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model} for {self.role}"
 
 
 class Grant(models.Model):

@@ -12,10 +12,10 @@ from runs.core.models import Run
 from runs.core.states import State
 from runs.core.transitions import move
 from runs.forges.records import UNSTORABLE
-from runs.options import current_options
 from runs.pipeline.briefing import room_for
 from runs.pipeline.context import RunContext
 from runs.pipeline.model_calls import call_model
+from runs.pipeline.model_choice import model_of
 from runs.providers import ModelRequest, Reply, Stop, UserTurn
 
 SHARE, MOST_CHARS = 0.5, 60_000
@@ -24,8 +24,7 @@ KEPT = "The notes are as they were. The next try is in a day."
 
 
 def choose_model(context: RunContext) -> None:
-    options = current_options()
-    context.advance(State.PLANNING, model=options.models.by_role.get("summariser", options.model))
+    context.advance(State.PLANNING, model=model_of(context.run))
 
 
 def compact(context: RunContext) -> None:

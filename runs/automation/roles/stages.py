@@ -3,10 +3,10 @@
 from runs.automation.roles import offering, reviewing, splitting
 from runs.core.models import Run
 from runs.core.states import State
-from runs.options import current_options
 from runs.pipeline import services
 from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import Extensions
+from runs.pipeline.model_choice import model_of
 from runs.pipeline.stages.preparing import fix_base
 from runs.repos.automation.roles import TeamRole
 
@@ -21,7 +21,7 @@ def add_roles(registered: Extensions) -> None:
 
 
 def prepare(context: RunContext) -> None:
-    model = context.run.model or current_options().model
+    model = model_of(context.run)
     services.model_for(model)
     if context.run.role == TeamRole.REVIEWER:
         reviewing.take_in_pull(context, model)

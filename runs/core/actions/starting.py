@@ -4,13 +4,10 @@ from decimal import Decimal
 
 from django.db import transaction
 
-from policy import UserError
-from policy.errors import TO_APPLY
 from runs.audit import log as audit
 from runs.audit.actors import Actor, Role
 from runs.budgets.caps import default_run_cap, new_budget
 from runs.budgets.models import DEFAULT_COST_USD
-from runs.budgets.prices import SCRIPTED_PROVIDER
 from runs.core.actions.inputs import MAX_TASK, checked_cost, checked_text
 from runs.core.actions.repositories import save_connection
 from runs.core.actions.roles import checked_role
@@ -18,13 +15,14 @@ from runs.core.attachments import Upload, checked_attachments
 from runs.core.errors import ForbiddenError
 from runs.core.events import add_event
 from runs.core.jobs import ask_worker
+from runs.core.model_defaults import NO_MODEL as NO_MODEL
+from runs.core.model_defaults import usable_model as usable_model
 from runs.core.models import SAMPLE_MODEL, Attachment, Event, Job, Run
 from runs.core.permissions import require_role
 from runs.core.queue import wake_worker_for_run
-from runs.core.selectors import get_repository, live_workers
+from runs.core.selectors import get_repository
 from runs.core.states import State
 from runs.core.typed_text import redact_typed
-from runs.providers import split_model
 from runs.repos.models import Grant, Repository
 from sandbox.workspace import check_branch_name
 
@@ -32,10 +30,6 @@ SAMPLE_TASK = (
     "Splitting a bill loses cents\n\n"
     "split_bill(1000, 3) gives [333, 333, 333], which adds up to 999. The shares must add up to the total "
     "and differ by at most one cent."
-)
-NO_MODEL = (
-    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY (and FORGEAI_MODEL, to choose the model). "
-    + TO_APPLY
 )
 
 
@@ -61,7 +55,7 @@ def start_run(
         repository,
         task,
         base=base,
-        model=usable_model(checked_text(model, "model", 200)),
+        model=usable_model(checked_text(model, "model", 200), repository),
         model_is_chosen=bool(model.strip()),
         plan_approval=plan_approval,
         max_cost_usd=checked_cost(max_cost_usd) or default_run_cap(),
@@ -97,25 +91,6 @@ def require_requester(actor: Actor) -> int:
     if actor.user_id is None:
         raise ForbiddenError("A run needs an owner. Start it as a user.")
     return actor.user_id
-
-
-def usable_model(requested: str) -> str:
-    """Refuses now what no worker could run. With no worker up, the one that takes the run decides."""
-    provider = split_model(requested)[0] if requested else ""
-    if provider == SCRIPTED_PROVIDER:
-        raise UserError("The scripted model only knows the sample run. Name a real model.")
-    workers = live_workers()
-    if not workers:
-        return requested
-    if not requested:
-        if default := next((worker.model for worker in workers if worker.model), ""):
-            return default
-        raise UserError(NO_MODEL)
-    providers = sorted({name for worker in workers for name in worker.providers})
-    if provider not in providers:
-        remedy = f"Use one of: {', '.join(providers)}." if providers else NO_MODEL
-        raise UserError(f"The provider '{provider}' is not set up. {remedy}")
-    return requested
 
 
 @transaction.atomic

@@ -4,10 +4,9 @@ from policy import CommandMode
 from runs.core.events import add_event
 from runs.core.models import Event, Run
 from runs.core.states import State
-from runs.options import current_options
 from runs.pipeline import continuing, services
 from runs.pipeline.context import RunContext
-from runs.pipeline.model_choice import models_by_role
+from runs.pipeline.model_choice import model_of, models_by_role
 from runs.pipeline.projects import plan_projects
 from runs.pipeline.proof.wording import NO_TESTS
 from runs.pipeline.shared_fetches import fetch_together
@@ -26,7 +25,7 @@ def prepare(context: RunContext) -> None:
         fix_base(context, model="")
         context.advance(State.VERIFYING)
         return
-    model = context.run.model or current_options().model
+    model = model_of(context.run)
     for spec in (model, *models_by_role(context.run, model).values()):
         services.model_for(spec)
     fix_base(context, model=model)

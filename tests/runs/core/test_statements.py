@@ -63,7 +63,7 @@ def test_a_run_is_locked_on_postgresql_and_only_in_a_transaction(
         pytest.skip("SQLite locks the whole database")
     with django_assert_num_queries(1) as made:
         lock_run(runs[0].pk)
-    assert made[0]["sql"].endswith("FOR UPDATE")
+    assert made[0]["sql"].endswith('FOR UPDATE OF "core_run"')
     with monkeypatch.context() as patch, pytest.raises(TransactionManagementError):
         patch.setattr(connections["default"], "in_atomic_block", False)
         lock_run(runs[0].pk)

@@ -1,0 +1,42 @@
+"""Which models a repository's code may be sent to."""
+
+import re
+from collections.abc import Sequence
+
+from policy import UserError
+from runs.providers import split_model
+
+# A local Ollama passes these models' prompts on to ollama.com, so a limit must name them as well.
+OLLAMA_CLOUD = "ollama-cloud"
+CLOUD_TAG = re.compile(r":(?:[^:]*-)?cloud(?=$|[:@])", re.IGNORECASE)
+# Answers from within the worker.
+SCRIPTED = "scripted"
+
+
+class NotAllowedError(UserError):
+    """The model is outside the repository's limit."""
+
+
+def is_cloud_name(model: str) -> bool:
+    """At any provider, since Ollama also serves as an OpenAI-compatible one."""
+    return bool(CLOUD_TAG.search(split_model(model)[1]))
+
+
+def is_allowed(model: str, allowed: Sequence[str], *, is_remote: bool = False) -> bool:
+    """An empty `allowed` is no limit. `is_remote` is Ollama's own word, which holds for a renamed model."""
+    if not allowed:
+        return True
+    if (is_remote or is_cloud_name(model)) and OLLAMA_CLOUD not in allowed:
+        return False
+    return split_model(model)[0] in (*allowed, SCRIPTED)
+
+
+def require_allowed(model: str, allowed: Sequence[str], *, is_remote: bool = False) -> None:
+    if is_allowed(model, allowed, is_remote=is_remote):
+        return
+    provider = split_model(model)[0]
+    where = "runs in Ollama's cloud" if provider in allowed else f"is served by {provider}"
+    raise NotAllowedError(
+        f"This repository is limited to {', '.join(allowed)}, and {model} {where}. "
+        "Choose a model within the limit, or ask an admin to change the repository's model settings."
+    )
