@@ -17,7 +17,7 @@ from runs.options import current_options
 from runs.pipeline import services, spending
 from runs.pipeline.context import RunContext
 from runs.pipeline.leases import Lease
-from runs.pipeline.model_choice import models_for, window_of_model
+from runs.pipeline.model_choice import models_for, sampling_for, window_of_model
 from runs.providers import AccountError, ContextOverflowError, Endpoint, ModelRequest, Reply, split_model
 from runs.providers.conversation import BYTES_PER_TOKEN
 from runs.providers.metering import OnText, Send, billable_seconds
@@ -136,6 +136,7 @@ def ask(
     # vLLM refuses a request whose prompt and longest reply do not fit together.
     room = max(int(window * USABLE_SHARE) - size, int(window * SMALLEST_REPLY_SHARE))
     wanted = min(request.max_output_tokens, room)
+    request = replace(request, sampling=sampling_for(context, role, model))
     attempts: list[Call] = []
     lease = context.lease
 

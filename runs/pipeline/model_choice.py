@@ -1,7 +1,6 @@
 """Which models serve a role in a run."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from runs.budgets.usage import last_model_of
@@ -10,7 +9,7 @@ from runs.core.model_defaults import ALL, CHAT, Defaults
 from runs.core.models import Event, Run
 from runs.options import current_options
 from runs.options.model_options import ROLES
-from runs.providers import window_of
+from runs.providers import Sampling, window_of
 from runs.repos.models import Repository
 from runs.repos.provider_limit import is_allowed, require_allowed
 
@@ -71,10 +70,10 @@ def admit(run: Run, role: str, model: str) -> None:
         add_event(run, Event.Kind.NOTE, note, role=role, model=own, fallback=model)
 
 
-def sampling_for(context: "RunContext", role: str, model: str) -> Mapping[str, Any]:
+def sampling_for(context: "RunContext", role: str, model: str) -> Sampling:
     if context not in held_defaults:
         held_defaults[context] = Defaults.in_worker(context.repository)
-    return held_defaults[context].sampling(_role_in_settings(context.run, role), model)
+    return Sampling(**held_defaults[context].sampling(_role_in_settings(context.run, role), model))
 
 
 def context_window(run: Run, role: str) -> int:
