@@ -160,6 +160,7 @@ class RunAnswer(BaseModel):
     stage: int
     created_at: datetime
     state_since: datetime
+    resumes_at: datetime | None = None
 
     @classmethod
     def of(cls, run: Run, standing: Standing | None = None) -> Self:
@@ -199,6 +200,7 @@ class RunAnswer(BaseModel):
             stage=run.stage,
             created_at=run.created_at,
             state_since=run.state_since,
+            resumes_at=run.resume_at,
         )
 
 

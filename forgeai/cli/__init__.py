@@ -2,12 +2,11 @@
 
 import gc
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from forgeai.cli.arguments import build_parser
-from policy import OutageError, UserError
 
 __all__ = ["main"]
 
@@ -30,11 +29,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     # At the default of 700, the collector takes a twelfth of a start, and finds next to nothing.
     gc.set_threshold(max(gc.get_threshold()[0], 10_000))
     arguments = vars(build_parser().parse_args(argv))
-    name = arguments.pop("command")
-    if name.partition(":")[0] in NEED_NO_KEYS and os.environ.get("FORGEAI_CONFIG"):
+    # Only now, since `--help` has no need of it.
+    from policy import OutageError, UserError
+
+    module, _, function = arguments.pop("command").partition(":")
+    if module in NEED_NO_KEYS and os.environ.get("FORGEAI_CONFIG"):
         os.environ.setdefault("FORGEAI_WITHOUT_KEYS", "true")
     try:
-        command = pkgutil.resolve_name(f"forgeai.cli.{name}")
+        command = getattr(import_module(f".{module}", __name__), function)
         return int(command(**arguments) or 0)
     except (UserError, OutageError) as error:
         print(f"forgeai: {error}", file=sys.stderr)

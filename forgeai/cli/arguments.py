@@ -4,6 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 
 from forgeai.cli.audit_arguments import add_audit_commands
 from forgeai.cli.backup_arguments import add_backup_commands
+from forgeai.cli.client_arguments import add_client_commands
 from forgeai.cli.eval_arguments import add_eval_commands
 from forgeai.cli.parsing import Commands, add_command, add_group
 
@@ -15,9 +16,11 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="forgeai",
         description="Hand coding tasks to AI agents and get back draft pull requests with proof.",
-        epilog="Settings are environment variables or a YAML file. Start with `forgeai up`.",
+        epilog="Settings are environment variables or a YAML file. Start with `forgeai up`. The commands "
+        "from `run` to `workspace` talk to the server at FORGEAI_URL, with the API token in FORGEAI_TOKEN.",
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    add_client_commands(commands)
     add_server_commands(commands)
     add_backup_commands(commands)
     add_user_commands(add_group(commands, "user", "add users, give them access, reset passwords"))

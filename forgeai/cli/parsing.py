@@ -1,12 +1,18 @@
 """Building blocks of the command line's parser."""
 
-from argparse import ArgumentParser
-from typing import TYPE_CHECKING, TypeAlias
+from __future__ import annotations
 
+from argparse import ArgumentParser
+
+# Importing `typing` would make `forgeai --help` a tenth slower.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import _SubParsersAction
+    from typing import TypeAlias
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+# A function's name is relative to `forgeai.cli`.
+CLIENT = ".client.commands."
 
 
 def add_group(commands: Commands, name: str, summary: str) -> Commands:

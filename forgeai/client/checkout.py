@@ -1,0 +1,87 @@
+"""The person's own git checkout."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from policy import UserError
+
+# The person's settings must neither change the patch nor loosen where it fits.
+APPLY = ("apply", "--whitespace=nowarn", "--no-ignore-whitespace")
+
+
+def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    # git may start the checkout's filters and hooks, which have no use for the token.
+    environment = {name: value for name, value in os.environ.items() if name != "FORGEAI_TOKEN"}
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-C", str(folder), *arguments]
+    try:
+        return subprocess.run(command, input=stdin, env=environment, capture_output=True, check=False)
+    except FileNotFoundError:
+        return subprocess.CompletedProcess(command, 127, b"", b"git is not installed")
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout | None":
+        done = run_git(folder, "rev-parse", "--show-toplevel")
+        if b"dubious ownership" in done.stderr:
+            raise UserError(f"git refuses this folder: {os.fsdecode(done.stderr)}")
+        root = os.fsdecode(done.stdout).removesuffix("\n")
+        return cls(Path(root).resolve()) if done.returncode == 0 and root else None
+
+    def read(self, *arguments: str) -> str:
+        """Empty if git fails."""
+        done = run_git(self.root, *arguments)
+        return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def folders(self) -> list[Path]:
+        """Where this repository lies. For a linked worktree, also the one that it belongs to."""
+        shared = (self.root / self.read("rev-parse", "--git-common-dir")).resolve()
+        return [self.root, shared.parent if shared.name == ".git" else shared]
+
+    def branch(self) -> str:
+        return self.read("branch", "--show-current")
+
+    def remotes(self) -> list[tuple[str, str]]:
+        """Names and addresses: first the one that the branch follows, then `origin`."""
+        followed = self.read("config", f"branch.{self.branch()}.remote")
+        names = sorted(self.read("remote").split(), key=lambda name: (name != followed, name != "origin"))
+        # As git uses it after `insteadOf`, and as it is written.
+        spellings = (("remote", "get-url", "--all", "--", "{}"), ("config", "--get-all", "remote.{}.url"))
+        return [
+            (name, address)
+            for name in names
+            for command in spellings
+            for address in self.read(*(word.format(name) for word in command)).splitlines()
+        ]
+
+    def commits_beyond(self, ref: str) -> int | None:
+        count = self.read("rev-list", "--count", "--end-of-options", f"{ref}..HEAD", "--")
+        return int(count) if count else None
+
+    def changed_paths(self) -> int:
+        return len(self.read("status", "--porcelain").splitlines())
+
+    def path_of(self, file: Path) -> str | None:
+        """As the repository names it, or None if it lies outside. A link is not followed to its target."""
+        located = file.parent.resolve() / file.name
+        return located.relative_to(self.root).as_posix() if located.is_relative_to(self.root) else None
+
+    def apply(self, patch: bytes, *, check_only: bool = False) -> None:
+        """All or nothing. At the root, since elsewhere git leaves out the files beyond the folder."""
+        done = run_git(self.root, *APPLY, *(["--check"] if check_only else []), stdin=patch)
+        if done.returncode == 0:
+            return
+        if run_git(self.root, *APPLY, "--check", "--reverse", stdin=patch).returncode == 0:
+            raise UserError("Your checkout has this change already. Nothing was changed.")
+        raise UserError(
+            "The patch does not fit your checkout, so nothing was changed. Commit or stash your own changes "
+            f"to these files, or check out the base branch.\n{os.fsdecode(done.stderr)}"
+        )
+
+    def summary_of(self, patch: bytes) -> str:
+        return os.fsdecode(run_git(self.root, *APPLY, "--stat", "--summary", stdin=patch).stdout)

@@ -1,0 +1,54 @@
+"""Puts a waiting run's plan, command or question to the person at the terminal."""
+
+from forgeai.client.connection import Connection, Json, RefusedError
+from forgeai.client.screen import Screen
+from forgeai.client.text import indented, one_line
+
+
+def put_to_person(server: Connection, screen: Screen, run: Json) -> bool:
+    """False if the run still waits. Each answer names what was shown, so none fits a later request."""
+    route = f"/runs/{int(run['id'])}"
+    try:
+        if run["state"] == "awaiting_plan_approval":
+            return decide_plan(server, screen, route, run)
+        if run["pending_command"]:
+            return decide_command(server, screen, route, run["pending_command"])
+        if run["pending_question"]:
+            return answer_question(server, screen, route, run["pending_question"])
+    except RefusedError as error:
+        screen.note(indented(error), "yellow")
+        # Somebody else was quicker, or the answer was not usable: look again.
+        return error.status in (409, 422)
+    return False
+
+
+def decide_plan(server: Connection, screen: Screen, route: str, run: Json) -> bool:
+    screen.note(indented(run["plan"], "  | "))
+    match screen.choose("This plan?", {"a": "Approve", "c": "Change", "l": "Later"}):
+        case "a":
+            server.post(f"{route}/approve-plan", stage=run["stage"])
+        case "c":
+            if comment := screen.ask("What should change?"):
+                server.post(f"{route}/request-changes", stage=run["stage"], comment=comment)
+        case _:
+            return False
+    return True
+
+
+def decide_command(server: Connection, screen: Screen, route: str, request: Json) -> bool:
+    where = f" of {one_line(request['project'])}" if request["project"] else ""
+    screen.note(f"The agent wants to run this in the sandbox{where}:")
+    screen.note(indented(request["command"], "  $ "), "cyan")
+    choice = screen.choose("Run it?", {"a": "Allow", "r": "Refuse", "l": "Later"})
+    if choice not in ("a", "r"):
+        return False
+    server.post(f"{route}/commands/{int(request['id'])}/{'allow' if choice == 'a' else 'refuse'}")
+    return True
+
+
+def answer_question(server: Connection, screen: Screen, route: str, question: Json) -> bool:
+    screen.note(f"The {one_line(question['role'])} asks:")
+    screen.note(indented(question["text"], "  | "))
+    if answer := screen.ask("Your answer (nothing to leave it for later):"):
+        server.post(f"{route}/questions/{int(question['id'])}/answer", answer=answer)
+    return bool(answer)
