@@ -106,6 +106,7 @@ class Variables(
     redis_url: SecretStr = SecretStr("")
     webhook_secret: SecretStr = SecretStr("")
     local_repo_roots: tuple[Path, ...] = ()
+    agents_dir: Path | None = None
     worker_threads: int = Field(default=64, ge=2, le=1000)
     database_connections: int = Field(default=16, ge=2, le=1000)
     lease_seconds: float = Field(default=30, ge=2, le=600)
@@ -117,7 +118,7 @@ class Variables(
     def ignore_case(cls, value: str) -> str:
         return value.lower()
 
-    @field_validator("data_dir")
+    @field_validator("data_dir", "agents_dir")
     @classmethod
     def check_data_dir(cls, folder: Path) -> Path:
         folder = real_path(folder)

@@ -35,6 +35,7 @@ FORGEAI = Options(
     forge_accounts=config.forge_accounts,
     signer=config.signer,
     local_repo_roots=variables.local_repo_roots,
+    agents_dir=variables.agents_dir,
     sandbox_driver=variables.sandbox_driver,
     sandbox_image=variables.sandbox_image,
     sandbox_install_network=variables.sandbox_install_network,

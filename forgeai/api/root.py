@@ -5,6 +5,7 @@ from ninja.security import HttpBearer
 
 from forgeai.api import (
     activity_routes,
+    agent_routes,
     audit_routes,
     automation_routes,
     budget_routes,
@@ -52,6 +53,7 @@ api.add_router("", review_routes.router)
 api.add_router("", role_routes.router)
 api.add_router("", proposal_routes.router)
 api.add_router("", memory_routes.router)
+api.add_router("", agent_routes.router)
 api.add_router("", budget_routes.router)
 api.add_router("", audit_routes.router)
 api.add_router("", activity_routes.router)

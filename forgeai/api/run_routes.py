@@ -28,6 +28,7 @@ from runs.core.errors import ConflictError
 from runs.core.evidence import Evidence
 from runs.core.models import Revision, Run
 from runs.core.setup_report import SetupReport
+from runs.plans import starting
 from runs.reviews import actions as review_actions
 
 EVENTS_A_PAGE = 500
@@ -64,7 +65,7 @@ def start_run_with_attachments(
 def started(
     request: HttpRequest, body: NewRun, attachments: Sequence[actions.Upload] = ()
 ) -> Status[RunAnswer]:
-    run = actions.start_run(
+    run = starting.start_run(
         body.repo_id,
         body.task,
         base=body.base or "",
@@ -73,6 +74,8 @@ def started(
         max_cost_usd=body.max_cost_usd,
         attachments=attachments,
         role=body.role or "",
+        agent=body.agent or "",
+        plan_file=body.plan_file or "",
         actor=actor_of(request),
     )
     return Status(201, RunAnswer.of(run))

@@ -12,7 +12,7 @@ from runs.core.evidence import Flag
 from runs.core.models import CommandRequest, Run
 from runs.core.selectors import pending_command, pending_question
 from runs.core.states import State, Verdict
-from runs.core.terms import role_of
+from runs.core.terms import Terms, role_of
 
 Item = TypeVar("Item")
 # Strict, or `true` would be taken for 1.
@@ -34,11 +34,14 @@ class Request(BaseModel):
 
 class NewRun(Request):
     repo_id: Id
-    task: str
+    # It may be left out with a `plan_file`.
+    task: str = ""
     base: str | None = None
     model: str | None = None
     plan_approval: bool | None = None
     role: str | None = None
+    agent: str | None = None
+    plan_file: str | None = None
     max_cost_usd: Decimal | None = None
 
 
@@ -140,6 +143,8 @@ class RunAnswer(BaseModel):
     max_cost_usd: float
     kind: str
     role: str = "implementer"
+    agent: str | None = None
+    plan_file: str | None = None
     task: str
     repo_id: int
     owner: str
@@ -165,7 +170,7 @@ class RunAnswer(BaseModel):
     @classmethod
     def of(cls, run: Run, standing: Standing | None = None) -> Self:
         revision, budget, command = run.revision, run.budget, pending_command(run)
-        question = pending_question(run)
+        question, terms = pending_question(run), Terms.model_validate(run.terms)
         return cls(
             id=run.pk,
             state=State(run.state),
@@ -180,6 +185,8 @@ class RunAnswer(BaseModel):
             max_cost_usd=float(budget.max_cost_usd),
             kind=run.kind,
             role=role_of(run).value,
+            agent=terms.agent.name if terms.agent else None,
+            plan_file=terms.plan_file or None,
             task=run.task,
             repo_id=run.repository_id,
             owner=run.owner.username,

@@ -1,14 +1,40 @@
 """What a run's agents work under. It is fixed at the start, since providers sign prompts and tools."""
 
 from dataclasses import replace
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from policy import Policy
+from policy import Policy, Role, tools_for
 from policy.tool_rules import ToolRules
 from runs.core.models import Run
 from runs.repos.automation.roles import TeamRole
 from sandbox.toolchains.paths import is_test_path
+
+AgentOrigin = Literal["built_in", "installation", "repository"]
+ORIGINS: dict[AgentOrigin, str] = {
+    "built_in": "built in",
+    "installation": "this installation's",
+    "repository": "the repository's",
+}
+
+
+class AgentTerms(BaseModel):
+    """A custom agent, as it was when it was chosen."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    origin: AgentOrigin
+    path: str
+    digest: str
+    description: str = ""
+    model: str = ""
+    # All that it may use, besides the tool that ends a stage. None: it takes none away.
+    tools: tuple[str, ...] | None = None
+    # Those that its file asks for in vain.
+    refused_tools: tuple[str, ...] = ()
+    prompt: str
 
 
 class Terms(BaseModel):
@@ -21,6 +47,18 @@ class Terms(BaseModel):
     withheld_tools: tuple[str, ...] = ()
     # By agent: the tools that the layers above added.
     extra_tools: dict[str, tuple[str, ...]] = {}
+    agent: AgentTerms | None = None
+    # The path of the plan whose tasks the run works through.
+    plan_file: str = ""
+
+    @property
+    def all_withheld(self) -> frozenset[str]:
+        """The role's, and all that the custom agent does not list."""
+        if self.agent is None or self.agent.tools is None:
+            return frozenset(self.withheld_tools)
+        usual = (tools_for(role, with_commands=True) for role in Role)
+        every = frozenset[str]().union(*usual, *self.extra_tools.values())
+        return every.difference(self.agent.tools).union(self.withheld_tools)
 
 
 def role_of(run: Run) -> TeamRole:
@@ -28,9 +66,9 @@ def role_of(run: Run) -> TeamRole:
 
 
 def policy_of(run: Run) -> Policy:
-    """The repository's, narrowed by the run's role."""
+    """The repository's, narrowed by the run's role and its custom agent."""
     return replace(
         run.repository.policy,
-        tools=ToolRules(withheld=frozenset(Terms.model_validate(run.terms).withheld_tools)),
+        tools=ToolRules(withheld=Terms.model_validate(run.terms).all_withheld),
         only_tests=is_test_path if run.role == TeamRole.TESTER else None,
     )

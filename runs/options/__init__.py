@@ -35,6 +35,7 @@ class Options:
     endpoints: dict[str, Endpoint] = field(default_factory=dict)
     forge_accounts: tuple[ForgeAccount, ...] = ()
     local_repo_roots: tuple[Path, ...] = ()
+    agents_dir: Path | None = None
     sandbox_driver: Literal["docker", "process"] = "docker"
     sandbox_image: str = ""
     sandbox_install_network: bool = True

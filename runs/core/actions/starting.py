@@ -22,6 +22,7 @@ from runs.core.permissions import require_role
 from runs.core.queue import wake_worker_for_run
 from runs.core.selectors import get_repository
 from runs.core.states import State
+from runs.core.terms import AgentTerms, Terms
 from runs.core.typed_text import redact_typed
 from runs.repos.models import Grant, Repository
 from sandbox.workspace import check_branch_name
@@ -43,8 +44,12 @@ def start_run(
     max_cost_usd: Decimal | float | None = None,
     attachments: Sequence[Upload] = (),
     role: str = "",
+    agent: AgentTerms | None = None,
+    plan_file: str = "",
     actor: Actor,
 ) -> Run:
+    """`runs.plans.starting.start_run` takes an agent's name, and checks a plan's path."""
+    model = model.strip() or (agent.model if agent else "")
     repository = get_repository(actor, repository_id)
     require_requester(actor)
     task = checked_text(task, "task", MAX_TASK, required=True, remedy="Shorten it, and attach logs as files.")
@@ -62,6 +67,8 @@ def start_run(
         attachments=checked_attachments(attachments),
         kind=Run.Kind.ANSWER if chosen.only_answers else Run.Kind.CHANGE,
         role=chosen.stored,
+        agent=agent,
+        plan_file=plan_file,
         actor=actor,
     )
 
@@ -106,11 +113,14 @@ def create_run(
     max_cost_usd: Decimal = DEFAULT_COST_USD,
     attachments: Sequence[Attachment] = (),
     role: str = "",
+    agent: AgentTerms | None = None,
+    plan_file: str = "",
     actor: Actor,
 ) -> Run:
     run = Run.objects.create(
         kind=kind,
         role=role,
+        terms=Terms(agent=agent, plan_file=plan_file).model_dump(mode="json", exclude_defaults=True),
         repository=repository,
         owner_id=require_requester(actor),
         budget=new_budget(max_cost_usd),
@@ -132,6 +142,8 @@ def create_run(
         model=model,
         max_cost_usd=float(max_cost_usd),
         **({"role": role} if role else {}),
+        **({"agent": agent.model_dump(include={"name", "origin", "digest"})} if agent else {}),
+        **({"plan_file": plan_file} if plan_file else {}),
         **({"attachments": [fingerprint(attachment) for attachment in attachments]} if attachments else {}),
     )
     wake_worker_for_run(run.pk)

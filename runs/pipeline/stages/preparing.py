@@ -10,7 +10,7 @@ from runs.pipeline.model_choice import model_of, models_by_role
 from runs.pipeline.projects import plan_projects
 from runs.pipeline.proof.wording import NO_TESTS
 from runs.pipeline.shared_fetches import fetch_together
-from runs.pipeline.terms import fix_terms
+from runs.pipeline.terms import confirm_custom_agent, fix_terms
 from sandbox.workspace import default_branch
 
 
@@ -29,6 +29,7 @@ def prepare(context: RunContext) -> None:
     for spec in (model, *models_by_role(context.run, model).values()):
         services.model_for(spec)
     fix_base(context, model=model)
+    confirm_custom_agent(context)
     if (project := context.only_project) and project.has_tests:
         context.measurer(project).install()
     context.advance(State.PLANNING)
