@@ -19,6 +19,7 @@ class Role(StrEnum):
     REVIEWER = "reviewer"
     EXPLORER = "explorer"
     MANAGER = "manager"
+    CHAT = "chat"
 
 
 _READING = ("list_directory", "read_file", "grep_search")
@@ -30,8 +31,10 @@ _TOOLS: dict[Role, tuple[str, ...]] = {
     Role.REVIEWER: (*_READING, "submit_review"),
     Role.EXPLORER: (*_READING, "submit_answer"),
     Role.MANAGER: (*_READING, *_ASKING, "submit_issues"),
+    Role.CHAT: (*_READING, *_EDITING, "run_tests", "explore"),
 }
-CLOSING_TOOL = {role: tools[-1] for role, tools in _TOOLS.items()}
+# A turn in a chat ends with a reply that calls nothing.
+CLOSING_TOOL = {role: tools[-1] for role, tools in _TOOLS.items() if role != Role.CHAT}
 
 # An edit shows the lines around it and a move carries content along, so both are reads too.
 _PATH_ARGUMENTS: dict[str, tuple[tuple[str, Access], ...]] = {
@@ -49,13 +52,13 @@ _ROOT_BY_DEFAULT = ("list_directory", "grep_search")
 
 def tools_for(role: Role, *, with_commands: bool = False, rules: ToolRules | None = None) -> tuple[str, ...]:
     tools = _TOOLS.get(role, ())
-    if with_commands and role == Role.CODER:
+    if with_commands and role in (Role.CODER, Role.CHAT):
         tools = (*tools, "run_command")
     if rules is None or not tools:
         return tools
     # Nothing can be added under the name of a tool that the role lacks.
     tools = (*tools, *(tool.name for tool in rules.added if not _is_built_in(tool.name)))
-    return tuple(name for name in tools if name not in rules.withheld or name == CLOSING_TOOL[role])
+    return tuple(name for name in tools if name not in rules.withheld or name == CLOSING_TOOL.get(role))
 
 
 def _is_built_in(tool: str) -> bool:

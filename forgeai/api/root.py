@@ -9,6 +9,7 @@ from forgeai.api import (
     audit_routes,
     automation_routes,
     budget_routes,
+    chat_routes,
     errors,
     file_routes,
     hold_routes,
@@ -45,6 +46,7 @@ api.add_router("", file_routes.router)
 api.add_router("", automation_routes.router)
 api.add_router("", trigger_routes.router)
 api.add_router("", run_routes.router)
+api.add_router("", chat_routes.router)
 api.add_router("", hold_routes.router)
 api.add_router("", wait_routes.router)
 api.add_router("", revising_routes.router)

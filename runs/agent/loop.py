@@ -163,7 +163,7 @@ class Agent:
         failed = {step.call.name for step in earlier if step.is_error and not step.denial}
         if call.name in ("run_tests", "run_command") and failed.intersection(EDITS):
             return "Not run: an edit earlier in this turn failed. Send that edit again, with this call."
-        is_closing = call.name == CLOSING_TOOL[self.toolbox.role]
+        is_closing = call.name == CLOSING_TOOL.get(self.toolbox.role)
         if is_closing and failed:
             return "Not run: an earlier call in this turn failed. Read its answer, then end your stage."
         if is_closing and any(other.name in ("ask_user", "explore") for other in reply.calls):

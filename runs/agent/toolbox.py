@@ -181,7 +181,7 @@ class Toolbox:
             return replace(step, lead="The explorer answers:", content=self.explore(ticket, checked.question))
         if isinstance(checked, tools.SubmitPlan):
             step = replace(step, keep=render("plan_submitted", self.redactor, plan=checked.plan))
-        if name == tools.CLOSING_TOOL[self.role]:
+        if name == tools.CLOSING_TOOL.get(self.role):
             return replace(step, lead="Submitted.", outcome=self.redactor.redact_value(arguments))
         answer = self.act(checked)
         if isinstance(answer, EditResult):

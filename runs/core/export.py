@@ -54,8 +54,12 @@ def export_run(run_id: int, *, actor: Actor) -> Iterator[bytes]:
 
 
 def pieces_of(run: Run) -> Iterator[bytes]:
+    return lines_of(batches_of(run))
+
+
+def lines_of(batches: Iterator[tuple[str, list[Record]]]) -> Iterator[bytes]:
     lines = 0
-    for kind, records in batches_of(run):
+    for kind, records in batches:
         redactor = current_options().redactor
         lines += len(records)
         yield b"".join(line(kind, redactor.redact_value(plain(each, redactor))) for each in records)

@@ -324,6 +324,13 @@ class Event(models.Model):
         OUTPUT = "output"  # a piece of a container's output; data: label
         TESTS = "tests"  # a finished test run; data: label, passed, failed, skipped, seconds
         DECISION = "decision"  # what a person did; data: actor, action, comment
+        # Only in a chat: docs/chat.md lists their data.
+        USER = "user"
+        DELTA = "delta"
+        REPLY = "reply"
+        CARD = "card"
+        CARD_UPDATE = "card_update"
+        ERROR = "error"
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="events")
     number = models.IntegerField()

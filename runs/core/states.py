@@ -85,6 +85,11 @@ FORWARD_IN_AN_ANSWER: dict[State, set[State]] = {
     State.VERIFYING: {State.REVIEWING},
     State.REVIEWING: {State.COMPLETED},
 }
+# A chat works in `coding` and waits between turns. It ends only by being closed, which cancels it.
+FORWARD_IN_A_CHAT: dict[State, set[State]] = {
+    State.QUEUED: {State.PREPARING},
+    State.PREPARING: {State.CODING},
+}
 
 
 def can_move(
@@ -95,6 +100,7 @@ def can_move(
     is_check: bool = False,
     is_eval: bool = False,
     is_answer: bool = False,
+    is_chat: bool = False,
 ) -> bool:
     """`left` is the state that a waiting run came from."""
     if current in ENDED:
@@ -106,5 +112,7 @@ def can_move(
         return target == left
     if target in WAITS or target == State.FAILED:
         return current in ACTIVE
+    if is_chat:
+        return target in FORWARD_IN_A_CHAT.get(current, ())
     forward = FORWARD_IN_A_CHECK if is_check else FORWARD_IN_AN_EVAL if is_eval else FORWARD
     return target in (FORWARD_IN_AN_ANSWER if is_answer else forward).get(current, ())

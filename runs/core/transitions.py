@@ -49,7 +49,7 @@ def move(run: Run, target: State, *, reason: str = "", resume_at: datetime | Non
     is_check, is_eval = run.kind == Run.Kind.CHECK, run.kind == Run.Kind.EVAL
     is_answer = run.kind in (Run.Kind.ANSWER, Run.Kind.MEMORY)
     kind = {"is_check": is_check, "is_eval": is_eval, "is_answer": is_answer}
-    if not can_move(current, target, left=run.left_state, **kind):
+    if not can_move(current, target, left=run.left_state, is_chat=run.kind == Run.Kind.CHAT, **kind):
         raise ConflictError(
             f"Run {run.pk} is {current.label.lower()}, so it cannot be {target.label.lower()}."
         )

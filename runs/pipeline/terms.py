@@ -12,8 +12,8 @@ from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import extensions
 from runs.repos.automation.roles import Roles, RoleSettings, TeamRole
 
-# An explorer gets only the question, and reads only files.
-AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role != Role.EXPLORER)
+# An explorer gets only the question, and reads only files. A chat asks anew for each turn.
+AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role not in (Role.EXPLORER, Role.CHAT))
 
 
 def fix_terms(context: RunContext) -> None:
