@@ -6,6 +6,7 @@ from typing import Any
 
 from policy.tool_rules import AddedTool
 from runs.agent.tools import Arguments
+from sandbox.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class ExtraTool:
     # Takes the checked arguments and a key that names the call within its run. A turn that was cut short
     # runs again with the same keys. The answer is redacted and fenced; a BadCallError goes to the model.
     act: Callable[[Any, str], str]
+    # Stands in for `act` where the answer depends on the files as the agent has them now.
+    act_on: Callable[[Workspace, Any], str] | None = None
 
     @property
     def name(self) -> str:

@@ -172,6 +172,8 @@ class Toolbox:
                 return replace(step, lead=lead, content=comment, is_error=True, keep=keep)
         if name not in tools.TOOLS:
             extra = next(tool for tool in self.extra_tools if tool.name == name)
+            if extra.act_on:
+                return replace(step, content=extra.act_on(self.workspace, checked))
             return replace(step, content=extra.act(checked, f"{self.conversation}/{ticket}"))
         if isinstance(checked, tools.RunCommand):
             return self.run_command(step, checked)
