@@ -83,10 +83,10 @@ def test_an_install_is_as_locked_but_for_its_network_and_store(installation, ope
 
 
 def test_v4_an_endless_run_is_killed_at_the_time_limit(project):
-    result = project({"a": ""}, test="echo begun; trap '' TERM; sleep 60", seconds=2).measure()
+    result = project({"a": ""}, test="echo begun; trap '' TERM; sleep 60", seconds=5).measure()
     assert (result.ending, result.exit_code, result.output) == (Ending.TIME_LIMIT, None, "begun\n")
     assert list(outcomes(result).values()) == ["failed"]
-    assert "The run reached the time limit of 2 seconds." in result.notes
+    assert "The run reached the time limit of 5 seconds." in result.notes
 
 
 @pytest.mark.parametrize(

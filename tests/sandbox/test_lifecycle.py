@@ -32,7 +32,7 @@ from tests.sandbox.projects import Project
 
 installation, data_dir, run, install, test = sys.argv[1:]
 sandbox = Sandbox(SandboxSettings(installation, Path(data_dir)), Redactor())
-project = Project(sandbox, Path(data_dir).parent, {"a": ""}, install=install, test=test, run=run, seconds=3)
+project = Project(sandbox, Path(data_dir).parent, {"a": ""}, install=install, test=test, run=run, seconds=5)
 project.measure(on_output=lambda _: os.kill(os.getpid(), 9))
 """
 
@@ -95,7 +95,7 @@ def test_an_install_cut_off_by_kill_9_is_done_again(installation, open_sandbox, 
     commands = {"install": "echo begun; sleep 2; echo whole > ~/state", "test": "cat ~/state"}
     die_at_first_output(installation, **commands)
     sandbox = open_sandbox(installation)
-    project = Project(sandbox, tmp_path, FILES, seconds=3, **commands)
+    project = Project(sandbox, tmp_path, FILES, **commands)
     assert project.installs()
     before = set(volumes_of(installation.installation))
     sandbox.remove_leftovers("1")

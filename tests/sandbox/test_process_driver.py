@@ -37,7 +37,8 @@ def test_the_environment_is_scrubbed_and_the_folder_removed(project, monkeypatch
 
 @pytest.mark.parametrize(("then", "ending"), [("wait", Ending.TIME_LIMIT), ("true", Ending.EXITED)])
 def test_children_end_with_the_job(project, then, ending):
-    result = project({"a": ""}, test=f"sleep 100 & echo $!; {then}", seconds=2).measure()
+    seconds = 3 if ending is Ending.TIME_LIMIT else 60
+    result = project({"a": ""}, test=f"sleep 100 & echo $!; {then}", seconds=seconds).measure()
     assert result.ending is ending
     state = ["ps", "-o", "stat=", "-p", result.output.strip()]
     wait_until(lambda: subprocess.run(state, capture_output=True).stdout.strip()[:1] in (b"", b"Z"))

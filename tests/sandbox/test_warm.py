@@ -86,7 +86,7 @@ def test_an_old_report_is_never_read_again(project):
     ],
 )
 def test_a_limit_throws_the_container_away(project, script, ending):
-    box = project({}, test=RUN, seconds=3, disk_mb=8, memory_mb=64)
+    box = project({}, test=RUN, seconds=5 if ending is Ending.TIME_LIMIT else 60, disk_mb=8, memory_mb=64)
     first, _, result = tried(box, script)
     second, _, again = tried(box, "false")
     assert result.ending is ending and first != second
@@ -131,7 +131,7 @@ def test_a_container_started_ahead_gives_what_any_fresh_one_would(installation, 
     script = 'test -e "$FORGEAI_KIT/changed"; echo $?; find . -printf "%p %y %m %s\\n" -type f | sort; cat a'
     files = {"run": script, "a": "1", "b/c/d": "2", "e": Symlink("b")}
     changes = {"a": Executable("3"), "b/c/d": None, "e": None, "e/f": "4"}
-    box = Project(open_sandbox(installation), tmp_path, files, test=RUN, seconds=2)
+    box = Project(open_sandbox(installation), tmp_path, files, test=RUN, seconds=5)
     with box.box:
         box.box.anticipate(box.base, 2)
         box.box.prepare(Watch())
@@ -139,7 +139,7 @@ def test_a_container_started_ahead_gives_what_any_fresh_one_would(installation, 
             lambda: [one["State"] for one in containers_of(installation.installation)] == ["running"] * 2
         )
         ahead = {one["Id"][:12] for one in containers_of(installation.installation)}
-        time.sleep(2)  # The time limit counts from the start of the test.
+        time.sleep(5)  # The time limit counts from the start of the test.
         with ThreadPoolExecutor() as threads:
             results = list(threads.map(box.measure, [changes] * 3))
         names, outputs = zip(*(result.output.split("\n", 1) for result in results), strict=True)

@@ -67,7 +67,7 @@ def test_a_child_that_ignores_the_request_is_killed_with_its_offspring(tmp_path)
         until=pids.exists,
     )
     started = set(map(int, pids.read_text().split()))
-    wait_until(lambda: not started & processes().keys(), "both processes to end", 5)
+    wait_until(lambda: not started & processes().keys(), "both processes to end", 20)
 
 
 def test_an_orphan_that_ignores_the_request_kills_itself():

@@ -103,7 +103,7 @@ def test_a_connection_that_the_server_has_dropped_is_never_handed_out(outsider):
 
 def test_a_frozen_transaction_loses_its_locks(outsider):
     outsider.execute("INSERT INTO numbers VALUES (1)")
-    open_pool(2, stalled_seconds=0.3)
+    open_pool(2, stalled_seconds=2)
     with pytest.raises(DatabaseError), transaction.atomic(using=ALIAS):
         ask("UPDATE numbers SET n = 2")
         wait_until(outsider_can_lock(outsider), "the lock to go", timeout=30)

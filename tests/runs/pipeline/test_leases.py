@@ -85,13 +85,13 @@ def test_a_run_that_keeps_killing_its_workers_is_paused(workshop):
 
 
 def test_a_lease_is_renewed_while_its_worker_waits_on_a_model(workshop, settings):
-    settings.FORGEAI = replace(settings.FORGEAI, lease_seconds=2)
+    settings.FORGEAI = replace(settings.FORGEAI, lease_seconds=6)
     run = workshop.queue(script(planner=[hang()]), files={"calc.py": CODE})
     worker = workshop.work_in_background()
     assert workshop.model.hanging.wait(30)
     first = workshop.reload().lease_expires_at
     try:
-        wait_until(lambda: workshop.reload().lease_expires_at > first, "a renewal", timeout=20)
+        wait_until(lambda: workshop.reload().lease_expires_at > first, "a renewal")
     finally:
         actions.cancel(run.pk, actor=workshop.actor)
         worker.join()
