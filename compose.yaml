@@ -44,6 +44,8 @@ services:
       # Without a name, so that each worker gets its own. It holds only what can be fetched again.
       - /data
     networks: [data, worker]
+    # For Ollama on this machine.
+    extra_hosts: ["host.docker.internal:host-gateway"]
 
   scheduler:
     <<: *forgeai

@@ -14,6 +14,8 @@ providers:
     key: ${TEAM_ANTHROPIC_KEY}
   # openai:
   #   key_file: /run/secrets/openai_key
+  # ollama:
+  #   url: http://127.0.0.1:11434
   # Any other name is an OpenAI-compatible server of your own, used as gpu_box:MODEL.
   gpu_box:
     url: ${GPU_BOX_URL:-http://127.0.0.1:8001/v1}

@@ -237,7 +237,9 @@ def is_secret(variable: str) -> bool:
 def checked(sources: Sources) -> Config:
     given = sources.values
     variables = read_variables(given)
-    endpoints, accounts = variables.capped(endpoints_from(given)), accounts_from(given)
+    # Ollama needs no key, but only a worker may call it.
+    endpoints = {} if sources.keyless else variables.capped(endpoints_from(given, variables.named_models))
+    accounts = accounts_from(given)
     not_referenced = {name: given[name] for name in given.keys() - sources.referenced}
     config = Config(
         variables=variables,

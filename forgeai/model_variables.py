@@ -76,6 +76,10 @@ class ModelVariables(BaseModel):
         }
 
     @property
+    def named_models(self) -> list[str]:
+        return [self.model, *(spec for _, spec in self.model_options.by_variable())]
+
+    @property
     def model_options(self) -> ModelOptions:
         by_role = {role: spec for role in ROLES if (spec := getattr(self, f"{role}_model"))}
         return ModelOptions(by_role, self.fallback_models, self.context_window, tuple(self.max_model_calls))

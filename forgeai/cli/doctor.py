@@ -13,7 +13,7 @@ from forgeai.data_dir import migration_lock
 from policy import OutageError, UserError
 from runs.forges import ForgeAccount, check_account
 from runs.options import Options, current_options
-from runs.providers import check_model, window_of
+from runs.providers import check_model, is_cloud_model, window_of
 from sandbox import Finding, Sandbox
 
 
@@ -109,8 +109,9 @@ def try_model(options: Options) -> str:
         raise UserError(f"The provider {provider} has no default model. Set FORGEAI_MODEL={provider}:MODEL.")
     if not options.model:
         raise UserError(
-            "None is set up, so only the sample run works. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or "
-            "OPENAI_BASE_URL and FORGEAI_MODEL for a compatible server."
+            "None is set up, so only the sample run works. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, "
+            "FORGEAI_MODEL=ollama:MODEL for Ollama, or OPENAI_BASE_URL and FORGEAI_MODEL for a compatible "
+            "server."
         )
     return ask_model(options.model, options)
 
@@ -128,9 +129,14 @@ def other_model_findings(options: Options) -> Iterator[Finding]:
 
 
 def ask_model(spec: str, options: Options) -> str:
-    check_model(spec, options.endpoints)
     window = window_of(spec, options.endpoints, options.models.windows)
-    return f"{spec} answers. Its context window is taken to be {window:,} tokens."
+    reply = check_model(spec, options.endpoints, window)
+    notes = [f"{spec} answers. Its context window is taken to be {window:,} tokens."]
+    if reply.tools_in_prompt:
+        notes.append("It has no tool calling, so it is asked to write its actions as JSON.")
+    if is_cloud_model(spec):
+        notes.append("It is a cloud model: Ollama sends its prompts to another host.")
+    return " ".join(notes)
 
 
 def try_forge(account: ForgeAccount) -> str:

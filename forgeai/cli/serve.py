@@ -77,7 +77,10 @@ def serve(host: str, port: int, listener_fd: int | None, lifeline_fd: int | None
 def web_environment(environment: Mapping[str, str]) -> dict[str, str]:
     """For a process that must hold no model key or forge token."""
     dropped = {EXPORTED, *environment.get(EXPORTED, "").split()}
-    marks = {}
+    # Ollama needs no key, so dropping the keys does not switch it off.
+    named = [value for name, value in environment.items() if name.startswith("FORGEAI_")]
+    has_ollama = "OLLAMA_HOST" in environment or any("ollama:" in value for value in named)
+    marks = {WITHOUT_KEYS: "true"} if has_ollama else {}
     if path := config_path(environment):
         marks[WITHOUT_KEYS] = "true"
         entries = read_entries_without_keys(path, CATALOG)

@@ -5,7 +5,8 @@ from functools import lru_cache
 from django.db.models import QuerySet
 
 from runs.budgets.models import Price
-from runs.providers import Usage, split_model
+from runs.providers import Usage, is_cloud_model, split_model
+from runs.providers.endpoints import OLLAMA
 from runs.statements import Prepared
 
 SCRIPTED_PROVIDER = "scripted"
@@ -44,6 +45,8 @@ def price_of(model: str, usage: Usage, own: Price | None = None) -> Decimal | No
             + usage.cache_read_tokens * own.cache_read_usd
             + usage.cache_write_tokens * own.cache_write_usd
         ) / MILLION
+    if provider == OLLAMA:
+        return None if is_cloud_model(model) else Decimal(0)
 
     return listed_price(provider, name, usage, int(time.time()) // 60)
 

@@ -21,7 +21,8 @@ from runs.repos.provider_limit import is_allowed, require_allowed
 ALL, CHAT = "all", "chat"
 DEFAULT_ROLES = (ALL, *ROLES, CHAT)
 NO_MODEL = (
-    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY (and FORGEAI_MODEL, to choose the model). "
+    "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY (and FORGEAI_MODEL, to choose the model), "
+    "or FORGEAI_MODEL=ollama:MODEL for a local one. "
     f"{TO_APPLY} For a provider that is set up, an admin can choose the default on the Models page."
 )
 

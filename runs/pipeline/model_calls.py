@@ -7,10 +7,13 @@ from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from django.db import transaction
+
 from policy import OutageError, UserError
 from runs.budgets.caps import CapReachedError
 from runs.budgets.models import Call
 from runs.budgets.usage import models_of_run
+from runs.core.events import add_event
 from runs.core.models import Event, Run
 from runs.metrics.recording import count_model_retry
 from runs.options import current_options
@@ -37,10 +40,17 @@ WAITING_FOR_A_PLACE = (
     "Waiting for one of this worker's other calls to {provider} to end. The wait does not count as work."
 )
 
+JSON_ACTIONS = "json_actions"
+NO_TOOL_CALLING = (
+    "{model} has no tool calling, so it is asked to write its actions as JSON. They pass the same policy, "
+    "but expect more mistakes than from a model with tool calling."
+)
+
 # When each model last failed, for as long as a worker holds the run.
 failures: WeakKeyDictionary[Lease, dict[str, float]] = WeakKeyDictionary()
 # A provider that a reload removes still serves the runs that this worker holds.
 known_endpoints: WeakKeyDictionary[Lease, dict[str, Endpoint]] = WeakKeyDictionary()
+noted_models: WeakKeyDictionary[Lease, set[str]] = WeakKeyDictionary()
 
 
 class NeedsAttentionError(UserError):
@@ -68,10 +78,21 @@ def call_model(
     try:
         with context.writing() as run:
             spending.charge(run, call, reply.usage)
+            if reply.tools_in_prompt:
+                note_json_actions(context.lease, run, reply.model)
             return record(run, reply)
     except Exception:
         spending.charge_unused_reply(call, reply.usage)
         raise
+
+
+def note_json_actions(lease: Lease, run: Run, model: str) -> None:
+    """Once for each model of a run, however many workers hold it."""
+    if model in (noted := noted_models.setdefault(lease, set())):
+        return
+    if not run.events.filter(kind=Event.Kind.NOTE, data__notice=JSON_ACTIONS, data__model=model).exists():
+        add_event(run, Event.Kind.NOTE, NO_TOOL_CALLING.format(model=model), notice=JSON_ACTIONS, model=model)
+    transaction.on_commit(lambda: noted.add(model))
 
 
 def first_reply(

@@ -5,12 +5,14 @@ import threading
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 
 from runs.providers.cloud_clients import azure_client, bedrock_client, vertex_client
 from runs.providers.endpoints import Endpoint
 from runs.providers.extras import require_extras
+from runs.providers.ollama_host import is_loopback
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 OPENAI_URL = "https://api.openai.com/v1"
@@ -108,6 +110,13 @@ def _keep_our_headers(request: httpx2.Request, *also: str) -> None:
     request.headers["accept-encoding"] = "identity"
 
 
+def _without_proxy(endpoint: Endpoint) -> dict[str, None]:
+    """Code that is meant to stay on this machine must not travel through its proxy."""
+    address = urlsplit(endpoint.base_url or "")
+    is_here = endpoint.protocol == "ollama" and is_loopback(address.hostname or "")
+    return {f"all://{address.netloc}": None} if is_here else {}
+
+
 def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
     async def send_only_our_headers(request: httpx2.Request) -> None:
         _keep_our_headers(request, *SIGN_IN_HEADERS.get(endpoint.cloud or "", ()))
@@ -121,6 +130,7 @@ def _http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
 
     return httpx2.AsyncClient(
         follow_redirects=False,
+        mounts=_without_proxy(endpoint),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=30),
         event_hooks={"request": [send_only_our_headers], "response": [bound_the_body]},
     )

@@ -1,12 +1,13 @@
 """Where models are served, read from the environment. A new provider is a row here, not an adapter."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
 from policy.errors import TO_APPLY, UserError
+from runs.providers.ollama_host import ollama_url
 
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "NVIDIA_API_KEY")
 AWS_KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -27,6 +28,7 @@ CLOUD_VARIABLES = (
 NAMED_SERVER = re.compile(r"FORGEAI_PROVIDER_(.*)_(URL|KEY)")
 
 OLLAMA = "ollama"
+OLLAMA_URL, OLLAMA_KEY = "FORGEAI_PROVIDER_OLLAMA_URL", "FORGEAI_PROVIDER_OLLAMA_KEY"
 GOOGLE_URL = "https://generativelanguage.googleapis.com/v1beta/openai"
 NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 
@@ -41,8 +43,9 @@ SETUP = {
     "bedrock": "Set FORGEAI_BEDROCK_REGION",
     "vertex": "Set FORGEAI_VERTEX_PROJECT",
     "azure": "Set FORGEAI_AZURE_URL and AZURE_OPENAI_API_KEY",
+    OLLAMA: "Set OLLAMA_HOST, which is 127.0.0.1:11434 for Ollama on the worker's machine",
 }
-RESERVED_NAMES = (*SETUP, "ollama", "scripted")
+RESERVED_NAMES = (*(name for name in SETUP if name != OLLAMA), "scripted")
 
 MODEL_SPEC = re.compile(r"([a-z][a-z0-9_-]{0,39}):([!-~]{1,150})")
 VISIBLE_ASCII = re.compile(r"[!-~]+")
@@ -74,8 +77,11 @@ class Endpoint:
     aws_keys: tuple[str, ...] = field(default=(), repr=False)
 
 
-def endpoints_from(environment: Mapping[str, str]) -> dict[str, Endpoint]:
-    """The providers that these variables configure. An empty variable counts as unset."""
+def endpoints_from(environment: Mapping[str, str], models: Iterable[str] = ()) -> dict[str, Endpoint]:
+    """The providers that these variables configure. An empty variable counts as unset.
+
+    Ollama needs no variable where one of the `models` in the settings names it.
+    """
     keys = {variable: _read_key(environment, variable) for variable in KEY_VARIABLES}
     found = []
 
@@ -100,6 +106,9 @@ def endpoints_from(environment: Mapping[str, str]) -> dict[str, Endpoint]:
 
     if key := keys["NVIDIA_API_KEY"]:
         found.append(Endpoint("nvidia", "chat", NVIDIA_URL, key, "NVIDIA_API_KEY"))
+
+    if ollama := _ollama(environment, models):
+        found.append(ollama)
 
     clouds = filter(None, (_bedrock(environment), _vertex(environment), _azure(environment)))
     return {endpoint.name: endpoint for endpoint in (*found, *clouds, *_named_servers(environment))}
@@ -134,17 +143,23 @@ def endpoint_of(provider: str, endpoints: Mapping[str, Endpoint]) -> Endpoint:
         return endpoints[provider]
     if provider in SETUP:
         raise UserError(f"The provider {provider} is not configured. {SETUP[provider]}. {TO_APPLY}")
-    if provider == "ollama":
-        raise UserError(
-            "ForgeAI has no adapter for Ollama's own API. Set OPENAI_BASE_URL to Ollama's address with /v1 "
-            "at the end and use openai:MODEL. Start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more, "
-            "because it cuts longer prompts without saying so."
-        )
     known = ", ".join(sorted({*SETUP, *endpoints}))
     raise UserError(
         f"There is no provider named {provider}. Use one of: {known}. For a server of your own, "
         f"set FORGEAI_PROVIDER_{provider.upper().replace('-', '_')}_URL. {TO_APPLY}"
     )
+
+
+def _ollama(environment: Mapping[str, str], models: Iterable[str]) -> Endpoint | None:
+    # Ours comes first: OLLAMA_HOST also tells the server where to listen.
+    given = [name for name in (OLLAMA_URL, "OLLAMA_HOST") if environment.get(name, "").strip()]
+    key = _read_key(environment, OLLAMA_KEY)
+    if not (given or key or any(spec.strip().startswith(f"{OLLAMA}:") for spec in models)):
+        return None
+    variable = given[0] if given else "OLLAMA_HOST"
+    url = ollama_url(environment.get(variable, ""), variable)
+    # It says nothing while it loads a model, reads a prompt, or answers the calls that came before.
+    return Endpoint(OLLAMA, "ollama", url, key, OLLAMA_KEY, variable, idle_seconds=900, most_calls=4)
 
 
 # A cloud is switched on only by a variable of ours: its own are often set for other purposes.
@@ -210,7 +225,7 @@ def _azure(environment: Mapping[str, str]) -> Endpoint | None:
 
 def _named_servers(environment: Mapping[str, str]) -> Iterator[Endpoint]:
     matches = [NAMED_SERVER.fullmatch(name) for name, value in environment.items() if value.strip()]
-    for word in sorted({match[1] for match in matches if match}):
+    for word in sorted({match[1] for match in matches if match} - {OLLAMA.upper()}):
         url_variable, key_variable = f"FORGEAI_PROVIDER_{word}_URL", f"FORGEAI_PROVIDER_{word}_KEY"
         if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,39}", word) or word.lower() in RESERVED_NAMES:
             raise UserError(

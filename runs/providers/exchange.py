@@ -164,5 +164,10 @@ def connection_problem(cause: BaseException, endpoint: Endpoint) -> UserError | 
             "Add its authority to this machine's certificates, or name a bundle in SSL_CERT_FILE."
         )
     detail = quote(str(cause), endpoint) or type(cause).__name__
+    if endpoint.protocol == "ollama":
+        return OutageError(
+            f"Ollama does not answer at {endpoint.base_url} ({detail}). "
+            f"Start it with `ollama serve`, or correct {endpoint.url_variable}."
+        )
     where = f" and {endpoint.url_variable}" if endpoint.base_url and endpoint.url_variable else ""
     return OutageError(f"The connection to the provider {name} failed ({detail}). Check the network{where}.")

@@ -24,12 +24,17 @@ WRONG_KEY = re.compile(
 OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size_error|prompt is too long|maximum context length"
     r"|exceeds? the context window|exceed context limit|exceeds the maximum number of tokens"
-    r"|input is too long"
+    r"|input is too long|exceeds the context length"
 )
 UNKNOWN_MODEL = re.compile(
     r"model_not_found|not a valid model|invalid model name|model identifier is invalid"
 )
-NO_TOOLS = re.compile(r"enable-auto-tool-choice|--jinja|does not support tools")
+NO_TOOLS = re.compile(
+    r"enable-auto-tool-choice|--jinja|(does not|doesn't|endpoints found that) support (tool|function)"
+    r"|(tools|tool use|(tool|function) calling)\W{0,3} (is |are )?not (supported|enabled)"
+    r"|unsupported param(eter)?: \W{0,2}tools"
+)
+NO_MEMORY = re.compile(r"requires more system memory|out of memory")
 NO_IMAGES = re.compile(r"image|\bvision\b|multi-?modal|content.{0,20}must be a string")
 STALE_BLOCKS = re.compile(r"signature|encrypted.content|thinking.{0,40}block|reasoning.{0,40}item")
 
@@ -57,6 +62,10 @@ class AccountError(UserError):
 
 class StaleBlocksError(UserError):
     """The provider no longer accepts the signed blocks of earlier replies."""
+
+
+class ToolsRefusedError(UserError):
+    """The model, or its server, has no tool calling."""
 
 
 class ImagesRefusedError(UserError):
@@ -91,6 +100,8 @@ def explain(
             f"The provider {name} answered with a redirect, which ForgeAI does not follow with a key. "
             f"Set {endpoint.url_variable or 'its address'} to the final address."
         )
+    if endpoint.protocol == "ollama" and (problem := _ollama_problem(status, clues, endpoint, model, said)):
+        return problem
     if status == 401 or (status in (400, 403) and WRONG_KEY.search(clues)):
         # Not quoted: providers repeat part of the key here.
         return AccountError(
@@ -111,7 +122,7 @@ def explain(
             f"Use a model with a larger context window, or split the task. {said}"
         )
     if NO_TOOLS.search(clues):
-        return UserError(
+        return ToolsRefusedError(
             f"{name}:{model} is served without tool calling. Choose a model that has it, and start vLLM with "
             f"--enable-auto-tool-choice and --tool-call-parser, or llama.cpp with --jinja. {said}"
         )
@@ -138,6 +149,30 @@ def explain(
         f"The provider {name} refused the request ({status}). "
         f"Check that {model} is a chat model with tool calling{check_url}. {said}"
     )
+
+
+def _ollama_problem(status: int, clues: str, endpoint: Endpoint, model: str, said: str) -> UserError | None:
+    spec = f"{endpoint.name}:{model}"
+    if OVERFLOW.search(clues):
+        return ContextOverflowError(
+            f"The conversation is too long for {spec}. Raise FORGEAI_CONTEXT_WINDOW if the model has a "
+            f"larger context window, use a model that has, or split the task. {said}"
+        )
+    if NO_MEMORY.search(clues):
+        return UserError(
+            f"{spec} does not fit the memory of Ollama's machine. "
+            f"Lower FORGEAI_CONTEXT_WINDOW, or use a smaller model. {said}"
+        )
+    if status == 404 and re.search(r"model .* not found", clues):
+        return UserError(f"Ollama has no model {model}. Pull it on the Models page, or with `ollama pull`.")
+    if status == 404:
+        return UserError(f"What answers at {endpoint.url_variable} is not Ollama. Check the address.")
+    if status in (401, 403) and model.lower().endswith("cloud"):
+        return AccountError(
+            f"{spec} is a cloud model, and Ollama is not signed in or has its cloud switched off. "
+            "Choose a local model, or run `ollama signin`."
+        )
+    return None
 
 
 def sign_in_problem(error: Exception, endpoint: Endpoint) -> AccountError | OutageError:

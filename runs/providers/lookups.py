@@ -25,7 +25,7 @@ def fetch(endpoint: Endpoint, path: str, body: Json | None, should_stop: Callabl
     client = client_for(endpoint)
 
     def explained(error: ReportedError) -> UserError | OutageError:
-        if body is None and error.status in (404, 405):
+        if body is None and error.status in (404, 405) and endpoint.protocol != "ollama":
             return UserError(f"The provider {endpoint.name} has no list of models. {_check(endpoint)}")
         return explain(error, endpoint, body["model"] if body else "its list of models")
 

@@ -10,9 +10,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
+from typing import TypeVar
 
 from policy.errors import OutageError
-from runs.providers import anthropic_messages, background, chat_completions, ollama_chat, openai_responses
+from runs.providers import (
+    abilities,
+    anthropic_messages,
+    background,
+    chat_completions,
+    ollama_chat,
+    openai_responses,
+)
 from runs.providers.conversation import (
     BYTES_PER_TOKEN,
     Image,
@@ -25,11 +33,16 @@ from runs.providers.conversation import (
     UserTurn,
 )
 from runs.providers.endpoints import Endpoint, endpoint_of, split_model
-from runs.providers.faults import ImagesRefusedError, StaleBlocksError
+from runs.providers.faults import ImagesRefusedError, StaleBlocksError, ToolsRefusedError
 from runs.providers.history import images_in, replayable, without_images
+from runs.providers.json_actions import as_json_actions
 from runs.providers.metering import Meter, OnText, Progress, Queueing, unmetered
+from runs.providers.model_info import ModelInfo
 from runs.providers.text_calls import with_written_calls
+from runs.providers.windows import OTHER_WINDOW
 from runs.providers.wire import Json, well_formed
+
+Answer = TypeVar("Answer")
 
 WIRES = {
     "anthropic": anthropic_messages.WIRE,
@@ -43,6 +56,8 @@ LONGEST_WAIT_SECONDS = 30.0
 TOKENS_PER_IMAGE = 2000
 
 CHECK_IDLE_SECONDS = 60
+# Ollama first loads the model.
+OLLAMA_CHECK_IDLE_SECONDS = 180
 # It offers a tool, because a server without tool calling refuses only then.
 CHECK_REQUEST = ModelRequest(
     system="",
@@ -66,6 +81,22 @@ class StreamedModel:
     on_text: OnText | None = None
 
     def complete(self, request: ModelRequest, *, should_stop: Callable[[], bool]) -> Reply:
+        has_tools = not abilities.refuses_tools.get(self.endpoint, self.name)
+        if self.endpoint.protocol == "ollama":
+            asked = partial(abilities.usable_model, self.endpoint, self.name, should_stop)
+            model = self._retrying(asked, should_stop)
+            request, has_tools = _fitted(request, model), has_tools and model.has_tools is not False
+        if has_tools:
+            try:
+                return with_written_calls(self._complete_seeing(request, should_stop), request)
+            except ToolsRefusedError:
+                if not request.tools or self.endpoint.protocol not in ("chat", "ollama"):
+                    raise
+                abilities.refuses_tools.put(self.endpoint, self.name, True)
+        reply = self._complete_seeing(as_json_actions(request), should_stop)
+        return with_written_calls(reply, request).model_copy(update={"tools_in_prompt": bool(request.tools)})
+
+    def _complete_seeing(self, request: ModelRequest, should_stop: Callable[[], bool]) -> Reply:
         # By the images too: one broken file must not hide other runs' screenshots from the model.
         attempt = hash((self.endpoint, self.name, images_in(request.turns)))
         if attempt not in _refused_images:
@@ -73,8 +104,7 @@ class StreamedModel:
                 return self._complete_signed(request, should_stop)
             except ImagesRefusedError:
                 _refused_images.append(attempt)
-        text_only = replace(request, turns=tuple(map(without_images, request.turns)))
-        return self._complete_signed(text_only, should_stop)
+        return self._complete_signed(_text_only(request), should_stop)
 
     def _complete_signed(self, request: ModelRequest, should_stop: Callable[[], bool]) -> Reply:
         spec = f"{self.endpoint.name}:{self.name}"
@@ -85,16 +115,19 @@ class StreamedModel:
             if not any(isinstance(turn, Reply) and turn.blocks for turn in request.turns):
                 raise
             reply = self._until_answered(request, should_stop, blocks_of=None)
-        return with_written_calls(reply, request).model_copy(update={"model": spec})
+        return reply.model_copy(update={"model": spec})
 
     def _until_answered(
         self, request: ModelRequest, should_stop: Callable[[], bool], blocks_of: str | None
     ) -> Reply:
         send = partial(self._send, should_stop=should_stop, blocks_of=blocks_of)
+        return self._retrying(partial(self.meter, request, send), should_stop)
+
+    def _retrying(self, ask: Callable[[], Answer], should_stop: Callable[[], bool]) -> Answer:
         attempt = 0
         while True:
             try:
-                return self.meter(request, send)
+                return ask()
             except OutageError as error:
                 if attempt + 1 >= self.endpoint.attempts or (error.retry_after or 0) > LONGEST_WAIT_SECONDS:
                     raise
@@ -127,6 +160,17 @@ class StreamedModel:
             progress.mark(error)
             raise
         return reply.model_copy(update={"usage": _whole_usage(reply, body, images_in(request.turns))})
+
+
+def _fitted(request: ModelRequest, model: ModelInfo) -> ModelRequest:
+    window = request.window or OTHER_WINDOW
+    request = replace(request, window=min(window, model.window or window))
+    # Ollama would drop the images and say nothing, and the model would make up what they show.
+    return _text_only(request) if model.reads_images is False else request
+
+
+def _text_only(request: ModelRequest) -> ModelRequest:
+    return replace(request, turns=tuple(map(without_images, request.turns)))
 
 
 def _relaying(progress: Progress, on_text: OnText, should_stop: Callable[[], bool]) -> Callable[[], bool]:
@@ -176,12 +220,20 @@ def preload_sdks(endpoints: Mapping[str, Endpoint]) -> None:
         client_for(endpoint)
 
 
-def check_model(spec: str, endpoints: Mapping[str, Endpoint]) -> None:
-    """Asks for a few tokens: a list of models is often public, and says nothing about credit."""
+def check_model(spec: str, endpoints: Mapping[str, Endpoint], window: int | None = None) -> Reply:
+    """Asks for a few tokens: a list of models is often public, and says nothing about credit.
+
+    With the `window` that runs use, Ollama shows that it has the memory, and need not load the model again.
+    """
     provider, name = split_model(spec)
     endpoint = endpoint_of(provider, endpoints)
-    impatient = replace(endpoint, attempts=1, idle_seconds=min(endpoint.idle_seconds, CHECK_IDLE_SECONDS))
-    StreamedModel(impatient, name).complete(CHECK_REQUEST, should_stop=lambda: False)
+    seconds = OLLAMA_CHECK_IDLE_SECONDS if endpoint.protocol == "ollama" else CHECK_IDLE_SECONDS
+    impatient = replace(endpoint, attempts=1, idle_seconds=min(endpoint.idle_seconds, seconds))
+    # Somebody who asks has often just changed the server.
+    abilities.forget()
+    return StreamedModel(impatient, name).complete(
+        replace(CHECK_REQUEST, window=window), should_stop=lambda: False
+    )
 
 
 def wait_before_retry(attempt: int, retry_after: float | None, endpoint: Endpoint) -> float:

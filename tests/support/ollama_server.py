@@ -10,7 +10,7 @@ import select
 import threading
 from dataclasses import dataclass
 
-from runs.providers import Endpoint
+from runs.providers import Endpoint, abilities
 from tests.support.loopback_server import LoopbackServer
 from tests.support.model_script import Hang, Http, say
 from tests.support.model_server import SeenWithImages
@@ -36,6 +36,8 @@ class OllamaServer(LoopbackServer):
     """`script` is as ModelServer's. `models` are installed, and those in `registry` can be pulled."""
 
     def __init__(self, script=lambda seen: say("OK"), *, thinking=False):
+        # An earlier server may have had the same port.
+        abilities.forget()
         self.script = script
         self.thinking = thinking
         self.models = {"coder:7b": Held(), "plain:1b": Held(("completion",), window=8192)}

@@ -16,7 +16,7 @@ from runs.core.events import add_event
 from runs.core.models import Event
 from tests.support.runs import make_connected_repository, make_reviewable_run, make_run
 
-PRICE = {"model": "ollama:local/big", "input_usd": 1, "output_usd": 2}
+PRICE = {"model": "gpu_box:local/big", "input_usd": 1, "output_usd": 2}
 
 
 def spend(run, cost, **fields):
@@ -42,7 +42,7 @@ def history(repository, cast):
     spend(run, "2", month=months_after(this_month(), -1))
     make_run(repository, cast["owner"], "rejected")
     make_run(repository, cast["owner"], kind="check")
-    hidden = make_run(make_connected_repository("=<b>hidden"), cast["admin"], model="ollama:hidden")
+    hidden = make_run(make_connected_repository("=<b>hidden"), cast["admin"], model="gpu_box:hidden")
     spend(hidden, None)
 
 
@@ -53,7 +53,7 @@ def test_caps_are_set_and_removed_with_before_and_after_in_the_audit_log(api_as,
         answer = admin.send("/budgets/caps", key | {"max_cost_usd": amount}, "PUT").json()
         [row] = [row for row in answer["repositories"] if row["subject_id"] == repository.pk]
         assert (row["effective_max_cost_usd"], row["spent_usd"], row["reserved_usd"]) == (applies, 0.3, 5)
-    assert answer["unpriced_models"] == ["ollama:hidden"]
+    assert answer["unpriced_models"] == ["gpu_box:hidden"]
     entries = AuditEntry.objects.filter(target="repository acme/calc", action="budget.cap_changed").order_by(
         "pk"
     )
@@ -66,7 +66,7 @@ def test_caps_are_set_and_removed_with_before_and_after_in_the_audit_log(api_as,
 def test_prices_are_set_and_removed(api_as):
     admin = api_as("admin")
     assert admin.send("/budgets/prices", PRICE, "PUT").json()["cache_read_usd"] == 1
-    removals = [admin.send("/budgets/prices?model=ollama:local/big", method="DELETE") for _ in range(2)]
+    removals = [admin.send("/budgets/prices?model=gpu_box:local/big", method="DELETE") for _ in range(2)]
     assert [answer.status_code for answer in removals] == [204, 404]
     assert (
         AuditEntry.objects.filter(action="budget.price_changed").latest("pk").detail["before"]["output_usd"]
@@ -81,7 +81,7 @@ def test_only_an_admin_sees_or_changes_caps_and_prices(api_as, console_as):
         api.read("/budgets"),
         api.send("/budgets/caps", {"scope": "installation", "max_cost_usd": 1}, "PUT"),
         api.send("/budgets/prices", PRICE | {"input_usd": 0}, "PUT"),
-        api.send("/budgets/prices?model=ollama:local/big", method="DELETE"),
+        api.send("/budgets/prices?model=gpu_box:local/big", method="DELETE"),
         console.get("/budgets"),
         console.post("/budgets", {"scope": "installation", "cap": "1"}),
     ]
@@ -112,13 +112,13 @@ def test_the_budgets_page_saves_and_keeps_what_it_refuses(console_as):
     form = {"scope": "new_run", "subject_id": ""}
     refused = admin.post("/budgets", form | {"cap": "ten"})
     assert (refused.status_code, 'value="ten"' in refused.text) == (422, True)
-    assert 'value="ollama:local/big"' in admin.post("/budgets", PRICE | {"input_usd": "x"}).text
+    assert 'value="gpu_box:local/big"' in admin.post("/budgets", PRICE | {"input_usd": "x"}).text
 
     assert 'value="10"' in admin.post("/budgets", form | {"cap": "$10"}, follow=True).text
     assert default_run_cap() == 10
     admin.post("/budgets", form | {"cap": ""})
     assert default_run_cap() == 3
-    assert "Remove the price of ollama:local/big" in admin.post("/budgets", PRICE, follow=True).text
+    assert "Remove the price of gpu_box:local/big" in admin.post("/budgets", PRICE, follow=True).text
     admin.post("/budgets", {"remove_price": PRICE["model"]})
     assert not Price.objects.exists()
 
@@ -134,14 +134,14 @@ def test_usage_adds_up_by_month_repository_and_model(api_as, history):
 
     admin = api_as("admin")
     by_model = {row["name"]: row["cost_usd"] for row in admin.read("/usage?by=model").json()["items"]}
-    assert by_model == {"anthropic:claude-sonnet-5-5": 2.3, "ollama:hidden": None}
-    [row] = admin.read("/usage?by=repository&model=ollama:hidden").json()["items"]
+    assert by_model == {"anthropic:claude-sonnet-5-5": 2.3, "gpu_box:hidden": None}
+    [row] = admin.read("/usage?by=repository&model=gpu_box:hidden").json()["items"]
     assert (row["name"], row["runs"], row["approval_rate"]) == ("=<b>hidden", 1, None)
     assert admin.read(f"/usage?repo={row['repository_id']}").json()["total"]["runs"] == 1
 
 
 def test_usage_tells_nothing_of_other_repositories(api_as, console_as, history):
-    call, viewer = Call.objects.get(model="ollama:hidden"), console_as("viewer")
+    call, viewer = Call.objects.get(model="gpu_box:hidden"), console_as("viewer")
     for address in (
         "/usage?by=repository",
         "/usage?by=model",
@@ -149,7 +149,7 @@ def test_usage_tells_nothing_of_other_repositories(api_as, console_as, history):
         "/api/v1/usage?by=model",
     ):
         text = viewer.get(address).text
-        assert "2.3" in text and "ollama:hidden" not in text and "b&gt;hidden" not in text
+        assert "2.3" in text and "gpu_box:hidden" not in text and "b&gt;hidden" not in text
     assert viewer.get(f"/usage?repo={call.repository_id}").status_code == 404
     assert api_as("viewer").read(f"/runs/{call.run_id}/calls").status_code == 404
     assert api_as("admin").read(f"/runs/{call.run_id}/calls").json()["items"][0]["cost_usd"] is None

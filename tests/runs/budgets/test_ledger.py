@@ -101,16 +101,16 @@ def test_a_runs_own_parallel_calls_share_its_budget(run):
 
 
 def test_m8_a_monthly_cap_bars_a_model_until_it_has_a_price_which_may_be_nothing(run):
-    assert reserve(run, "ollama:local").cost_usd is None
+    assert reserve(run, "gpu_box:local").cost_usd is None
     cap("installation", 0)
-    with pytest.raises(ledger.MonthlyCapError, match="ollama:local has no known price"):
-        reserve(run, "ollama:local")
-    set_price("ollama:local", input_usd=0, output_usd=0, actor=COMMAND_LINE)
-    assert reserve(run, "ollama:local").cost_usd == 0
+    with pytest.raises(ledger.MonthlyCapError, match="gpu_box:local has no known price"):
+        reserve(run, "gpu_box:local")
+    set_price("gpu_box:local", input_usd=0, output_usd=0, actor=COMMAND_LINE)
+    assert reserve(run, "gpu_box:local").cost_usd == 0
 
 
 def test_m8_one_unpriced_call_does_not_lift_the_runs_cap_from_its_priced_ones(run):
-    settle(reserve(run, "ollama:local"), None)
+    settle(reserve(run, "gpu_box:local"), None)
     settle(reserve(run), "2.9")
     assert Budget.objects.get().cost_usd is None
     with pytest.raises(CapReachedError, match=r"\$2.90 spent"):

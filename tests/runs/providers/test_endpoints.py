@@ -10,7 +10,7 @@ from tests.support.shared import CHECKOUT
 
 
 def test_only_configured_providers_are_offered():
-    assert endpoints_from({"ANTHROPIC_API_KEY": " ", "OLLAMA_HOST": "127.0.0.1"}) == {}
+    assert endpoints_from({"ANTHROPIC_API_KEY": " ", "OLLAMA_HOST": ""}) == {}
     endpoints = endpoints_from({variable: f"secret-{variable}\n" for variable in KEY_VARIABLES})
     assert {name: (each.protocol, each.api_key) for name, each in endpoints.items()} == {
         "anthropic": ("anthropic", "secret-ANTHROPIC_API_KEY"),
@@ -88,8 +88,11 @@ def test_a_models_name_may_hold_colons_and_slashes():
         ("openai:a b", "provider:model"),
         ("anthropic:x", "ANTHROPIC_API_KEY"),
         ("google:x", "GEMINI_API_KEY"),
-        ("ollama:x", "OPENAI_BASE_URL"),
-        ("acme:x", "anthropic, azure, bedrock, google, nvidia, openai, vertex.*FORGEAI_PROVIDER_ACME_URL"),
+        ("ollama:x", "OLLAMA_HOST"),
+        (
+            "acme:x",
+            "anthropic, azure, bedrock, google, nvidia, ollama, openai, vertex.*FORGEAI_PROVIDER_ACME_URL",
+        ),
     ],
 )
 def test_a_model_that_cannot_be_opened_gives_the_remedy(spec, remedy):

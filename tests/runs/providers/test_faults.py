@@ -104,7 +104,6 @@ def test_waits_grow_vary_and_are_capped(server):
         (http_error(400, [{"error": {"message": "Please pass a valid API key"}}]), "_API_KEY to a valid key"),
         (error(403), "_API_KEY is allowed"),
         (error(404), "FORGEAI_MODEL"),
-        (error(500, message="tools param requires --jinja flag"), "without tool calling"),
         (error(400, message="This model's maximum context length is 8192"), "larger context window"),
         (error(422), "refused the request"),
         (http_error(200, "<html>Welcome</html>", {"content-type": "text/html"}), "ends in /v1"),
