@@ -8,9 +8,9 @@ with OllamaServer(lambda seen: say("Hello")) as server:
 import json
 import select
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from runs.providers import Endpoint, abilities
+from runs.providers import abilities, endpoints_from
 from tests.support.loopback_server import LoopbackServer
 from tests.support.model_script import Hang, Http, say
 from tests.support.model_server import SeenWithImages
@@ -61,7 +61,7 @@ class OllamaServer(LoopbackServer):
 
     def endpoint(self):
         """Retries almost without waiting."""
-        return Endpoint("ollama", "ollama", self.url, "", "", "OLLAMA_HOST", backoff_seconds=0.001)
+        return replace(endpoints_from({"OLLAMA_HOST": self.url})["ollama"], backoff_seconds=0.001)
 
     def pace_pulls(self):
         for event in (self._may_finish, self.hanging, self.hung_up):
