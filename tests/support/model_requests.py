@@ -37,7 +37,8 @@ def signature(body, messages):
 def read_request(protocol, body):
     """The system prompt, the tools' names and the turns."""
     require(body.get("model"), "model: required")
-    for name in ("temperature", "top_p", "top_k", "stop"):
+    samples = protocol != "anthropic" and any(each in body["model"] for each in ("qwen", "gpt-4", "gpt-oss"))
+    for name in ("top_k", "stop") if samples else ("temperature", "top_p", "top_k", "stop"):
         require(name not in body, f"{name}: not supported by this model")
     require(body.get("tool_choice") in (None, "auto", {"type": "auto"}), "tool_choice: cannot be forced")
     require(body.get("tools") != [], "tools: must not be empty")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import httpx2
 import pytest
 
-from policy import UserError
+from policy import StoppedError, UserError
 from runs.providers import (
     ContextOverflowError,
     ModelRequest,
@@ -31,17 +31,20 @@ def test_a_real_ollama():
     with RealOllama() as ollama:
         endpoints = endpoints_from({"OLLAMA_HOST": f"0.0.0.0:{ollama.port}"})
 
-        def ask(request, spec=SPEC, **options):
+        def ask(request, spec=SPEC, should_stop=lambda: False, on_text=None):
             model = open_model(spec, endpoints)
-            return complete_metered(model, request, unmetered, should_stop=lambda: False, **options)
+            return complete_metered(model, request, unmetered, should_stop=should_stop, on_text=on_text)
 
         [listed] = list_models(endpoints["ollama"])
         assert (listed.name, listed.has_tools, listed.window) == (f"{MODEL}:latest", False, WINDOW)
         assert window_of(SPEC, endpoints, {}) == WINDOW
 
         heard = []
-        reply = ask(STORY, on_text=heard.append)
-        assert reply.text and heard and all(reply.text.startswith(text) for text in heard)
+        with pytest.raises(StoppedError):
+            ask(replace(STORY, max_output_tokens=2000), on_text=heard.append, should_stop=lambda: any(heard))
+
+        reply = ask(STORY)
+        assert reply.text.strip()
         assert (reply.stop, reply.usage.output_tokens) == (Stop.TOKEN_LIMIT, 24)
         assert 0 < reply.timing.writing_seconds < reply.timing.seconds
         assert reply.tokens_per_second == 24 / reply.timing.writing_seconds
