@@ -21,6 +21,7 @@ from runs.pipeline import services, spending
 from runs.pipeline.context import RunContext
 from runs.pipeline.leases import Lease
 from runs.pipeline.model_choice import models_for, sampling_for, window_of_model
+from runs.pipeline.turnstile import turnstile
 from runs.providers import AccountError, ContextOverflowError, Endpoint, ModelRequest, Reply, split_model
 from runs.providers.conversation import BYTES_PER_TOKEN
 from runs.providers.metering import OnText, Send, billable_seconds
@@ -166,6 +167,7 @@ def ask(
         if attempts:
             count_model_retry(split_model(model)[0])
         attempts.append(call)
+        turnstile.leave(lease)
         try:
             return send(replace(attempt, max_output_tokens=call.output_tokens, window=window))
         except Exception as fault:
@@ -185,6 +187,8 @@ def ask(
         reply = complete_metered(
             served, request, paid, should_stop=lease.stopped.is_set, queueing=queueing, on_text=on_text
         )
+        with lease.clock.waiting():
+            turnstile.enter(lease)
     if endpoint := endpoints.get(split_model(model)[0]):
         try:
             require_whole_prompt(request, reply, endpoint, window)

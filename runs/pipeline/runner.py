@@ -26,6 +26,7 @@ from runs.pipeline.model_calls import NeedsAttentionError
 from runs.pipeline.outages import DATABASE_FAULTS, as_outage, wait_for_database
 from runs.pipeline.people import report_unread_messages, wait_for_answer
 from runs.pipeline.stages import agents, amending, checking, preparing, publishing, verifying
+from runs.pipeline.turnstile import turnstile
 
 STAGES: dict[str, Callable[[RunContext], None]] = {
     State.QUEUED: preparing.begin,
@@ -61,6 +62,8 @@ def advance_run(run_id: int) -> None:
                 record_once_possible(lease, as_outage(fault))
         except StoppedError:
             let_go(lease)
+        finally:
+            turnstile.leave(lease)
 
 
 def record_once_possible(lease: Lease, fault: Exception) -> None:

@@ -14,6 +14,9 @@ from runs.providers.pacing import PacedSelector
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.1
+# Of all waiting threads together, since each that wakes interrupts the one at work.
+MOST_POLLS_A_SECOND = 100
+LONGEST_POLL_SECONDS = 0.5
 
 _lock = threading.Lock()
 # By process id, because a forked child inherits the loop but not its thread.
@@ -38,7 +41,9 @@ def run(work: Callable[[], Coroutine[Any, Any, Result]], should_stop: Callable[[
     future.add_done_callback(lambda _: done.set())
     selector.nudged.set()
     try:
-        while not done.wait(POLL_SECONDS):
+        while not done.wait(
+            min(max(POLL_SECONDS, selector.streams / MOST_POLLS_A_SECOND), LONGEST_POLL_SECONDS)
+        ):
             if should_stop():
                 raise StoppedError("The model call was stopped.")
         return future.result()

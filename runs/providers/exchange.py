@@ -26,6 +26,8 @@ LONGEST_REPLY_SECONDS = 1800.0
 DRAIN_SECONDS = 1.0
 JSON_LINES = "application/x-ndjson"
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+# `json.loads` would make one for each chunk.
+DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 class NotAModelError(Exception):
@@ -147,7 +149,7 @@ async def json_lines(response: httpx2.Response) -> AsyncIterator[str]:
 
 
 def _decode(data: str | bytes) -> Any:
-    value = json.loads(data, parse_constant=lambda _: None)
+    value = DECODER.decode(data if isinstance(data, str) else data.decode("utf-8-sig", "surrogatepass"))
     # Gemini wraps its errors in a list.
     return value[0] if isinstance(value, list) else value
 
