@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from json import dumps, loads
@@ -24,17 +24,22 @@ TURNS = 10
 FILES = {"calc.py": calculator.CODE, "README.md": "A calculator.\n"}
 WORD = "Hm, so "
 READ = call("read_file", path="calc.py")
-SCRIPT = calculator.script(
-    planner=[call("list_directory", path="."), READ, calculator.PLAN],
-    coder=[
-        call("grep_search", pattern="def add"),
-        READ,
-        calculator.FIX,
-        call("write_file", path="NEWS.md", content="add adds.\n"),
-        calculator.FINISH,
-    ],
-    reviewer=[READ, calculator.APPROVE],
-)
+
+
+def script_of(case: str) -> Callable[[Seen], Any]:
+    """Each run makes a change of its own, or they would find each other's objects in memory."""
+    script: Callable[[Seen], Any] = calculator.script(
+        planner=[call("list_directory", path="."), READ, calculator.PLAN],
+        coder=[
+            call("grep_search", pattern="def add"),
+            READ,
+            call("apply_edit", path="calc.py", old="a - b", new=f"a + b  # {case}"),
+            call("write_file", path="NEWS.md", content=f"add adds, {case}.\n"),
+            calculator.FINISH,
+        ],
+        reviewer=[READ, calculator.APPROVE],
+    )
+    return script
 
 
 def task(number: int) -> str:
@@ -50,7 +55,7 @@ class PacedServer(ModelServer):
         [case] = set(re.findall(r"add, case (\d+)\.", seen.text))
         sys.stdout.write(f"{case}\n")
         sys.stdout.flush()
-        message: Message = calls(say(WORD), SCRIPT(seen))
+        message: Message = calls(say(WORD), script_of(case)(seen))
         return message
 
     def send_stream(self, exchange: Any, events: str) -> None:

@@ -66,14 +66,31 @@ def wait_for_answer(run: Run, need: NeedsAnswerError) -> None:
 
 
 def edited_the_plan(run: Run) -> bool:
-    return Event.objects.filter(run=run, kind=Event.Kind.DECISION, data__action=PLAN_EDITED).exists()
+    return any(event.data.get("action") == PLAN_EDITED for event in decisions_on(run.pk))
+
+
+@Prepared
+def delivered_messages(run_id: int) -> QuerySet[Message]:
+    return Message.objects.filter(run=run_id).exclude(delivered_to="").order_by("pk")
+
+
+@Prepared
+def answered_questions(run_id: int) -> QuerySet[Question]:
+    return Question.objects.filter(run=run_id).exclude(answered_by="").order_by("pk")
+
+
+@Prepared
+def decisions_on(run_id: int) -> QuerySet[Event]:
+    return Event.objects.filter(run=run_id, kind=Event.Kind.DECISION).order_by("number")
 
 
 def said_so_far(run: Run, *, decisions: tuple[str, ...]) -> list[str]:
     """For a role that starts later. `decisions` names the actions whose comments count too."""
-    messages = Message.objects.filter(run=run).exclude(delivered_to="").order_by("pk")
-    questions = Question.objects.filter(run=run).exclude(answered_by="").order_by("pk")
-    decided = Event.objects.filter(run=run, kind=Event.Kind.DECISION).order_by("number")
+    messages, questions, decided = (
+        delivered_messages(run.pk),
+        answered_questions(run.pk),
+        decisions_on(run.pk),
+    )
     return [
         *(f"{message.author} wrote: {message.text}" for message in messages),
         *(f"The {q.role} asked: {q.text}\n{q.answered_by} answered: {q.answer}" for q in questions),

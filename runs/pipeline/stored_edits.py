@@ -1,18 +1,26 @@
 """A run's edits as rows, from which any worker can make its tree again."""
 
 from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
 
 from runs.core.models import ChangedFile, Run
-from runs.statements import update
+from runs.statements import Prepared, insert, update
 from sandbox.workspace import FILE_MODE, FileEdit, GitStore
+
+
+@Prepared
+def id_of_change(run_id: int, path: str) -> "QuerySet[ChangedFile, tuple[Any]]":
+    return ChangedFile.objects.filter(run=run_id, path=path).values_list("pk")
 
 
 def save_edits(run: Run, edits: Iterable[FileEdit], tree: str) -> None:
     """`tree` is what the edits lead to. The caller holds the run's lock."""
     for edit in edits:
-        ChangedFile.objects.update_or_create(
-            run=run, path=edit.path, defaults={"mode": edit.mode, "content": edit.content}
-        )
+        row = ChangedFile(run_id=run.pk, path=edit.path, mode=edit.mode, content=edit.content)
+        [(row.pk,)] = id_of_change(run.pk, edit.path) or [(None,)]
+        (update if row.pk else insert)(row)
     run.tree = tree
     update(run, "tree")
 

@@ -8,6 +8,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from sandbox.workspace.errors import WorkspaceError
+from sandbox.workspace.recent import recent
 from sandbox.workspace.runner import Git
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}")
@@ -55,6 +56,16 @@ def read_objects(git: Git, ids: Sequence[str]) -> Iterator[bytes]:
     return (b"".join(pieces) for pieces in stream_objects(git, ids)) if ids else iter(())
 
 
+def read_trees(git: Git, ids: Sequence[str]) -> list[bytes]:
+    """Each edit reads the folders that the last one wrote."""
+    known = {tree: raw for tree in ids if (raw := recent.get((git.directory, f"tree {tree}"))) is not None}
+    unknown = [tree for tree in ids if tree not in known]
+    for tree, raw in zip(unknown, read_objects(git, unknown), strict=True):
+        recent.keep((git.directory, f"tree {tree}"), raw)
+        known[tree] = raw
+    return [known[tree] for tree in ids]
+
+
 class _Reader:
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks
@@ -87,15 +98,19 @@ class ObjectBatch:
 
     def __init__(self) -> None:
         self._packed: dict[str, bytes] = {}
+        self._contents: dict[str, bytes] = {}
 
     def add(self, kind: str, content: bytes) -> str:
         new_id = id_of(kind, content)
         self._packed[new_id] = _pack_header(kind, len(content)) + zlib.compress(content, 1)
+        self._contents[f"{kind} {new_id}"] = content
         return new_id
 
     def write(self, git: Git) -> None:
         pack = struct.pack(">4sII", b"PACK", 2, len(self._packed)) + b"".join(self._packed.values())
         git.run("unpack-objects", "-q", stdin=pack + hashlib.sha1(pack, usedforsecurity=False).digest())
+        for key, content in self._contents.items():
+            recent.keep((git.directory, key), content)
 
 
 def _pack_header(kind: str, size: int) -> bytes:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
+from weakref import WeakValueDictionary
 
 from policy import Policy, UserError, printable_path
 from sandbox.workspace.entries import (
@@ -21,6 +22,7 @@ from sandbox.workspace.entries import (
 from sandbox.workspace.errors import WorkspaceError
 from sandbox.workspace.limits import MB, StoreLimits
 from sandbox.workspace.objects import checked_id, is_object_id, missing_object
+from sandbox.workspace.recent import recent
 from sandbox.workspace.remotes import check_branch_name, create_branch
 from sandbox.workspace.runner import Git, GitError, GitTimeoutError
 from sandbox.workspace.snapshot import Snapshot
@@ -29,13 +31,14 @@ from sandbox.workspace.transport import connect
 from sandbox.workspace.trees import Listing, read_listing, rewrite
 
 _CACHED_TREES = 8
-_CACHED_READS = 16
-_LARGEST_CACHED_READ = 64 * 1024
 _FETCH_OPTIONS = (
     *("--quiet", "--no-tags", "--prune", "--update-shallow"),
     *("--no-recurse-submodules", "--no-write-fetch-head"),
 )
 _NOT_ON_REMOTE = ("couldn't find remote ref", "not our ref", "unadvertised object")
+
+# Runs on one base share its listing.
+_listings_in_use: WeakValueDictionary[tuple[Path, StoreLimits, str], Listing] = WeakValueDictionary()
 
 
 class GitStore:
@@ -47,7 +50,7 @@ class GitStore:
         ensure_store(self.path)
         self.git = Git(self.path)
         self._listings: OrderedDict[str, Listing] = OrderedDict()
-        self._reads: dict[tuple[str, ...], bytes] = {}
+        self._written: set[str] = set()
         self._lock = threading.Lock()
 
     def fetch(self, remote: Remote, branch: str) -> str:
@@ -96,7 +99,8 @@ class GitStore:
             return None
 
     def tree_of(self, commit: str) -> str:
-        return self._read(commit, "rev-parse", "--verify", f"{commit}^{{tree}}").decode().strip()
+        name = f"{commit}^{{tree}}"
+        return self._read_unchanging(name, commit, "rev-parse", "--verify", name).decode().strip()
 
     def entries(self, tree: str) -> Mapping[str, TreeEntry]:
         """Every file, symlink and submodule. Bytes of a name that are not UTF-8 are surrogate escapes."""
@@ -104,11 +108,14 @@ class GitStore:
 
     def listing(self, tree: str) -> Listing:
         with self._lock:
-            listing = self._listings.get(tree)
-        return self._remember(tree, listing or read_listing(self.git, tree, self.limits))
+            listing = self._listings.get(tree) or _listings_in_use.get((self.path, self.limits, tree))
+        if listing is None:
+            listing = read_listing(self.git, tree, self.limits)
+            _listings_in_use[self.path, self.limits, tree] = listing
+        return self._remember(tree, listing)
 
     def read_blob(self, blob: str) -> bytes:
-        return self._read_unchanging(blob, "cat-file", "blob", blob)
+        return self._read_unchanging(f"blob {blob}", blob, "cat-file", "blob", blob)
 
     def apply(self, tree: str, edits: Sequence[FileEdit]) -> str:
         """The id of the tree after the edits. The policy is the caller's to check."""
@@ -131,7 +138,8 @@ class GitStore:
         """A patch for `git apply`. With no work tree, index or HEAD, git has no attributes to obey."""
         options = ("-r", "--patch", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv")
         trees = checked_id(old_tree), checked_id(new_tree)
-        return self._read_unchanging(old_tree, "diff-tree", *options, "--ignore-submodules=none", *trees)
+        key = f"diff {old_tree} {new_tree}"
+        return self._read_unchanging(key, old_tree, "diff-tree", *options, "--ignore-submodules=none", *trees)
 
     def commit(self, tree: str, parent: str, message: str, *, name: str, email: str, timestamp: int) -> str:
         """The same arguments give the same commit id, on any machine."""
@@ -216,20 +224,14 @@ class GitStore:
                 f"The git store lacks an object or cannot read it. Fetch the repository again. ({error})"
             ) from None
 
-    def _read_unchanging(self, object_id: str, *args: str) -> bytes:
-        """A run reads the same few files again and again, and starting git holds up every other run."""
-        with self._lock:
-            known = self._reads.pop(args, None)
-        content = self._read(object_id, *args) if known is None else known
-        if len(content) <= _LARGEST_CACHED_READ:
-            with self._lock:
-                self._reads[args] = content
-                if len(self._reads) > _CACHED_READS:
-                    del self._reads[next(iter(self._reads))]
+    def _read_unchanging(self, key: str, object_id: str, *args: str) -> bytes:
+        if (content := recent.get((self.path, key))) is None:
+            recent.keep((self.path, key), content := self._read(object_id, *args))
         return content
 
     def _rewrite(self, tree: str, edits: Sequence[FileEdit]) -> str:
-        listing = rewrite(self.git, self.listing(tree), edits)
+        listing = rewrite(self.git, self.listing(tree), edits, self._written)
+        self._written.add(listing.folders[""])
         return self._remember(listing.folders[""], listing).folders[""]
 
     def _remember(self, tree: str, listing: Listing) -> Listing:

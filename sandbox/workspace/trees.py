@@ -5,7 +5,7 @@ git's index is not used: it costs time for every file, and it drops or refuses e
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from policy import printable_path
 from sandbox.workspace.entries import FileEdit, TreeEntry
 from sandbox.workspace.errors import WorkspaceError
 from sandbox.workspace.limits import MB, StoreLimits
-from sandbox.workspace.objects import ObjectBatch, checked_id, missing_object, read_objects
+from sandbox.workspace.objects import ObjectBatch, checked_id, missing_object, read_trees
 from sandbox.workspace.runner import MAX_OUTPUT, Git, GitError
 
 _TREE_MODE = b"40000"
@@ -24,7 +24,7 @@ _RAW_ENTRY = re.compile(rb"([0-7]+) ([^\0]+)\0(.{20})", re.DOTALL)
 _Folder = dict[bytes, tuple[bytes, bytes]]  # name -> mode, binary id
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Listing:
     """All of a tree. Never changed once made. The root is the folder ""."""
 
@@ -83,8 +83,8 @@ def _list_tree(git: Git, root: str, limits: StoreLimits) -> bytearray:
     return output
 
 
-def rewrite(git: Git, listing: Listing, edits: Iterable[FileEdit]) -> Listing:
-    """Write the tree that the edits lead to. Of several edits to one path, the last counts."""
+def rewrite(git: Git, listing: Listing, edits: Iterable[FileEdit], stored: Container[str] = ()) -> Listing:
+    """Write the tree that the edits lead to, unless it is `stored`. Of edits to one path, the last counts."""
     final = {edit.path: edit for edit in edits}
     final = {path: edit for path, edit in final.items() if edit.content is not None or path in listing.files}
     if not final:
@@ -119,14 +119,15 @@ def rewrite(git: Git, listing: Listing, edits: Iterable[FileEdit]) -> Listing:
                 contents[parent][name] = (_TREE_MODE, bytes.fromhex(folders[folder]))
         elif folders.pop(folder, None):
             contents[parent].pop(name, None)
-    batch.write(git)
+    if folders[""] not in stored:
+        batch.write(git)
     return Listing(files, folders)
 
 
 def _read_folders(git: Git, listing: Listing, wanted: set[str]) -> dict[str, _Folder]:
     contents: dict[str, _Folder] = {folder: {} for folder in wanted}
     present = [folder for folder in wanted if folder in listing.folders]
-    raw_trees = read_objects(git, [listing.folders[folder] for folder in present])
+    raw_trees = read_trees(git, [listing.folders[folder] for folder in present])
     for folder, raw in zip(present, raw_trees, strict=True):
         contents[folder] = {name: (mode, object_id) for mode, name, object_id in _RAW_ENTRY.findall(raw)}
     return contents

@@ -40,7 +40,7 @@ def starting_point(context: RunContext) -> tuple[str, str, str]:
     if context.run.continued_branch:
         return continuing.starting_point(context)
     remote = context.forge.remote()
-    base = context.run.base or default_branch(remote)
+    base = context.run.base or fetch_together(context.store.path, lambda: default_branch(remote))
     return base, fetch_together((context.store.path, base), lambda: context.store.fetch(remote, base)), ""
 
 
@@ -48,9 +48,16 @@ def fix_base(context: RunContext, *, model: str) -> None:
     if context.run.base_commit:
         return
     base, commit, trusted = starting_point(context)
-    context.base = context.store.snapshot(context.store.tree_of(commit), context.policy)
+    store = context.store
+
+    def read_base() -> tuple[str, int] | None:
+        # Those that share this call find the listing in memory.
+        store.listing(store.tree_of(commit))
+        return store.nearest_tag(trusted or commit)
+
+    version_tag = fetch_together((store.path, commit, trusted), read_base)
+    context.base = store.snapshot(store.tree_of(commit), context.policy)
     context.run.base, context.run.trusted_commit = base, trusted
-    version_tag = context.store.nearest_tag(trusted or commit)
     projects = plan_projects(context.repository, context.trusted, version_tag, context.redactor)
 
     with context.writing() as run:

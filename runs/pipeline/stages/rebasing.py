@@ -80,7 +80,8 @@ def branch_of(run: Run) -> str:
 
 def newer_head(context: RunContext) -> str | None:
     remote, branch = context.forge.remote(), branch_of(context.run)
-    if remote_head(remote, branch) in (None, context.run.base_commit):
+    there = fetch_together((context.store.path, "head of", branch), lambda: remote_head(remote, branch))
+    if there in (None, context.run.base_commit):
         return None
     head = fetch_together((context.store.path, branch), lambda: context.store.fetch(remote, branch))
     return head if head != context.run.base_commit else None
