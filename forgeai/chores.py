@@ -13,6 +13,7 @@ from runs.automation.triggers.deliveries import prune_deliveries
 from runs.automation.triggers.listening import listen
 from runs.automation.waits.watching import watch_waits
 from runs.budgets.totals import sum_up_calls
+from runs.catalog.working import attend_to_models
 from runs.metrics.totals import fold
 
 Chore = tuple[Callable[[], None], float]
@@ -25,6 +26,7 @@ WORKER_CHORES: list[Chore] = [
     (listen, 1),
     (watch_waits, 2),
     (report_status, 3),
+    (attend_to_models, 1),
     (prune_disk, 3600),
 ]
 # These need the database alone. A scheduler does them; while there is none, each worker does.

@@ -14,6 +14,7 @@ from forgeai.api import (
     file_routes,
     hold_routes,
     memory_routes,
+    model_routes,
     proposal_routes,
     pull_routes,
     repository_routes,
@@ -57,6 +58,7 @@ api.add_router("", proposal_routes.router)
 api.add_router("", memory_routes.router)
 api.add_router("", agent_routes.router)
 api.add_router("", budget_routes.router)
+api.add_router("", model_routes.router)
 api.add_router("", audit_routes.router)
 api.add_router("", activity_routes.router)
 api.exception_handler(UserError)(errors.refused)

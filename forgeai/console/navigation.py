@@ -5,7 +5,13 @@ from typing import NamedTuple
 from django.urls import reverse
 
 # By URL name. The first is where "Admin" leads.
-ADMIN_PAGES = {"people": "People", "budgets": "Budgets", "workers": "Workers", "audit": "Audit"}
+ADMIN_PAGES = {
+    "people": "People",
+    "models": "Models",
+    "budgets": "Budgets",
+    "workers": "Workers",
+    "audit": "Audit",
+}
 
 
 class Link(NamedTuple):

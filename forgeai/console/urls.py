@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("forgeai.console.audit_urls")),
     path("", include("forgeai.console.automation_urls")),
     path("", include("forgeai.console.budget_urls")),
+    path("", include("forgeai.console.model_urls")),
     path("", include("forgeai.console.review_urls")),
     path("repos", repositories.repository_list, name="repositories"),
     path("repos/new", repositories.connect, name="connect"),

@@ -1,0 +1,1 @@
+"""The providers' models: lists, pulls and tests, and an admin's choice among them."""

@@ -7,6 +7,7 @@ from typing import Any
 import structlog
 
 from policy import OutageError, UserError
+from runs.catalog import listings
 from runs.core.models import Job
 from runs.core.request_ids import caused_by
 from runs.forges import locate, open_forge
@@ -85,4 +86,5 @@ ANSWERS: dict[str, Callable[..., dict[str, Any]]] = {
     Job.Kind.INSPECT_REPOSITORY: inspect_repository,
     Job.Kind.CREATE_SAMPLE: create_sample,
     Job.Kind.FIND_UNTRACKED: find_untracked,
+    listings.JOB: listings.ask_providers,
 }

@@ -1,14 +1,12 @@
 """Which models a repository's code may be sent to."""
 
-import re
 from collections.abc import Sequence
 
 from policy import UserError
-from runs.providers import split_model
+from runs.providers import is_cloud_model, split_model
 
 # A local Ollama passes these models' prompts on to ollama.com, so a limit must name them as well.
 OLLAMA_CLOUD = "ollama-cloud"
-CLOUD_TAG = re.compile(r":(?:[^:]*-)?cloud(?=$|[:@])", re.IGNORECASE)
 # Answers from within the worker.
 SCRIPTED = "scripted"
 
@@ -19,7 +17,7 @@ class NotAllowedError(UserError):
 
 def is_cloud_name(model: str) -> bool:
     """At any provider, since Ollama also serves as an OpenAI-compatible one."""
-    return bool(CLOUD_TAG.search(split_model(model)[1]))
+    return is_cloud_model(f"ollama:{split_model(model)[1]}")
 
 
 def is_allowed(model: str, allowed: Sequence[str], *, is_remote: bool = False) -> bool:
