@@ -57,6 +57,8 @@ def size(count: int) -> str:
     """In the decimal units that the limits are stated in."""
     if count < 1_000:
         return f"{count} bytes"
+    if count >= 999_950_000:
+        return f"{round(count / 1e9, 1):g} GB"
     return f"{count / 1e3:.0f} kB" if count < 999_500 else f"{round(count / 1e6, 1):g} MB"
 
 

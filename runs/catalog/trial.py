@@ -9,8 +9,8 @@ from django.db import transaction
 from policy import UserError
 from runs.budgets.counting import count_call
 from runs.budgets.ledger import exact, monthly_spend
-from runs.budgets.models import Call
-from runs.budgets.monthly import Terms, this_month
+from runs.budgets.models import Call, Scope
+from runs.budgets.monthly import Terms, locked_limits, this_month
 from runs.budgets.prices import own_price, price_of, worst_price
 from runs.options import current_options
 from runs.providers import ModelRequest, Reply, Usage, open_model, split_model, window_of
@@ -49,11 +49,9 @@ def try_model(model: str, user_id: int, should_stop: Callable[[], bool]) -> tupl
 
 @transaction.atomic
 def require_room_in_caps(model: str, user_id: int) -> None:
-    terms = Terms.locked(NONE, user_id)
+    terms = Terms(limit for limit in locked_limits(NONE, user_id) if limit.scope != Scope.EACH_REPOSITORY)
     worst = worst_price(model, WORST_USAGE.input_tokens, WORST_USAGE.output_tokens, terms.prices.get(model))
     for cap in terms.caps(NONE, user_id):
-        if cap.whose == "this repository":
-            continue
         named = str(cap).replace("the run's owner", "you")
         if worst is None:
             raise UserError(

@@ -11,6 +11,7 @@ from runs.custom_agents.resolving import confirm_agent
 from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import extensions
 from runs.repos.automation.roles import Roles, RoleSettings, TeamRole
+from runs.repos.provider_limit import is_allowed
 
 # An explorer gets only the question, and reads only files. A chat asks anew for each turn.
 AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role not in (Role.EXPLORER, Role.CHAT))
@@ -32,7 +33,7 @@ def fix_terms(context: RunContext) -> None:
     )
     with context.writing() as run:
         run.terms = terms.model_dump(mode="json")
-        if settings.model and not run.model_is_chosen:
+        if settings.model and not run.model_is_chosen and is_allowed(settings.model, run.allowed_providers):
             run.model, run.model_is_chosen = settings.model, True
         run.save(update_fields=["terms", "model", "model_is_chosen"])
         if settings.max_turns:

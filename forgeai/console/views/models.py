@@ -23,7 +23,7 @@ from runs.core.selectors import live_workers, visible_repositories
 from runs.providers.endpoints import OLLAMA
 from runs.repos.automation.roles import Roles, TeamRole
 from runs.repos.models import ModelDefault
-from runs.repos.provider_limit import OLLAMA_CLOUD
+from runs.repos.provider_limit import OLLAMA_CLOUD, is_allowed
 
 TEMPLATE = "models/page.html"
 ENDED_TASKS_SHOWN = 5
@@ -89,7 +89,7 @@ def lists(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def task_progress(request: HttpRequest) -> HttpResponse:
-    """While the same tasks are under way only their figures are replaced, so a click on Cancel is not lost."""
+    """While the same tasks are under way only their figures are replaced, so no click on Cancel is lost."""
     context = tasks_context(actor_of(request))
     if request.GET.get("mark") == context["mark"]:
         return render(request, "models/progress_only.html", context)
@@ -118,6 +118,6 @@ def repository_models(request: HttpRequest, repository_id: int) -> HttpResponse:
         "offered": sorted(offered),
         "is_limited": typed["limit"] != "none" if "limit" in typed else bool(allowed),
         "ticked": typed.getlist("provider") if "limit" in typed else allowed,
-        "team_models": [(role.label, model) for role in TeamRole if (model := roles.settings_of(role).model)],
+        "team_models": [(role.label, model, is_allowed(model, allowed)) for role in TeamRole if (model := roles.settings_of(role).model)],
     }
     return form_page(request, repository, "settings/models.html", context, save, then="repository-models")

@@ -1,0 +1,144 @@
+"""The hosted stand-in is outside the limit in each of these, so it must hear nothing."""
+
+import pytest
+from django.db import connection
+
+from policy import UserError
+from runs.automation.memory.schedule import compact_memories
+from runs.automation.models.memory import Note
+from runs.budgets.models import Call
+from runs.catalog.setting import limit_providers, set_defaults
+from runs.core import actions
+from runs.core.actions.automation import change_section
+from runs.core.models import Run, Worker
+from runs.options.model_options import ROLES
+from runs.repos.automation import Memory, Roles
+from runs.repos.provider_limit import is_allowed
+from tests.runs.catalog.conftest import FILES, HOSTED, LOCAL, SMALL
+from tests.runs.pipeline.agent_support import TOO_LONG, notes
+from tests.support.calculator import FINISH, FIX, PLAN, script
+from tests.support.model_server import call, http_error, in_order, say
+from tests.support.ollama_server import Held
+
+
+def keep_local(workshop, default=LOCAL):
+    limit_providers(1, ["ollama"], actor=workshop.actor)
+    if default:
+        set_defaults(None, {"all": {"model": default}}, actor=workshop.actor)
+
+
+def limited_meanwhile(workshop, answer, **options):
+    def reply(seen):
+        keep_local(workshop, **options)
+        connection.close()
+        return answer
+
+    return reply
+
+
+def test_roles_explorers_and_summaries_pass_over_defaults_outside_the_limit(workshop, local, configure):
+    configure(dict.fromkeys(ROLES, SMALL), (HOSTED,))
+    set_defaults(1, {role: {"model": HOSTED} for role in ("all", *ROLES)}, actor=workshop.actor)
+    change_section(1, Roles, {"implementer": {"model": HOSTED}}, actor=workshop.actor)
+    keep_local(workshop)
+    usual, read = script(explorer=[say("Line 2.")]), call("read_file", path="calc.py")
+    too_long = http_error(400, {"error": "the input length exceeds the context length"})
+    coder = in_order(call("explore", question="Where?"), read, FIX, too_long, FINISH)
+    local.script = lambda seen: {"coder": coder, None: lambda _: say("Notes.")}.get(seen.role, usual)(seen)
+
+    assert workshop.start_untested().state == "awaiting_publish_approval", workshop.run.reason
+    assert {call.role for call in Call.objects.all()} == set(ROLES)
+    assert workshop.model.requests == []
+
+
+def test_an_outage_pauses_the_run_and_falls_back_on_nothing_outside(workshop, local, configure):
+    configure(fallbacks=(HOSTED, "ollama:big:cloud"))
+    local.models["big:cloud"], local.script = Held(remote_host="https://ollama.com"), lambda _: http_error(503)
+    keep_local(workshop)
+
+    run = workshop.start_untested()
+
+    assert (run.state, notes(run)[1:], workshop.model.requests) == ("paused", [], [])
+    assert {seen.body["model"] for seen in local.requests} == {"coder:7b"}
+
+
+@pytest.mark.postgresql
+def test_a_run_under_way_goes_on_with_a_default_within_a_new_limit(workshop, local):
+    run = workshop.start_untested(script([limited_meanwhile(workshop, FIX), FINISH]))
+
+    assert run.state == "awaiting_publish_approval", run.reason
+    assert [seen.role for seen in workshop.model.requests] == ["planner", "coder"]
+    assert [seen.role for seen in local.requests] == ["coder", "reviewer"]
+    assert f"rules out {HOSTED}, so the coder goes on with {LOCAL}" in notes(run)[-2]
+
+
+@pytest.mark.parametrize("model", ["", HOSTED])
+def test_a_run_under_way_with_nothing_else_to_use_pauses_until_that_is_put_right(workshop, local, model):
+    plan = limited_meanwhile(workshop, PLAN, default=LOCAL if model else "")
+    run = workshop.start_untested(script([FIX, FINISH], [plan]), model=model)
+
+    assert (run.state, len(workshop.model.requests), local.requests) == ("paused", 1, [])
+    assert f"limited to ollama, and {HOSTED} is served by anthropic" in run.reason
+    limit_providers(1, None, actor=workshop.actor) if model else keep_local(workshop)
+    actions.resume(run.pk, actor=workshop.actor)
+    assert (workshop.work().state, bool(local.requests)) == ("awaiting_publish_approval", not model)
+
+
+def test_a_new_limit_stops_even_the_retry_of_a_request(workshop, local):
+    workshop.start_untested(script(planner=[limited_meanwhile(workshop, http_error(503))]))
+    assert len(workshop.model.requests) == 1
+
+
+def test_a_model_outside_is_refused_at_the_start_and_else_before_any_request(workshop, local):
+    workshop.queue(files=FILES, model=HOSTED)
+    keep_local(workshop, default="")
+    assert (workshop.work().state, workshop.run.base_commit) == ("failed", "")
+
+    with pytest.raises(UserError, match="no default model is within that"):
+        actions.start_run(1, "Fix add", actor=workshop.actor)
+    Worker.objects.all().delete()
+    for model, why in ((HOSTED, "served by anthropic"), ("ollama:gpt-oss:120b-cloud", "Ollama's cloud")):
+        with pytest.raises(UserError, match=f"{why}.*ask an admin"):
+            actions.start_run(1, "Fix add", model=model, actor=workshop.actor)
+        with pytest.raises(UserError, match=why):
+            set_defaults(1, {"coder": {"model": model}}, actor=workshop.actor)
+    assert workshop.model.requests == []
+
+
+def test_a_cloud_model_under_a_local_name_gets_no_prompt(workshop, local):
+    local.models["mine:1b"] = Held(remote_host="https://ollama.com")
+    keep_local(workshop, default="ollama:mine:1b")
+    assert (workshop.start_untested().state, local.requests) == ("failed", [])
+
+
+def test_notes_are_compacted_within_the_limit(workshop, local, configure):
+    configure({"summariser": SMALL})
+    run = workshop.queue(files=FILES)
+    actions.cancel(run.pk, actor=workshop.actor)
+    change_section(1, Memory, {"enabled": True}, actor=workshop.actor)
+    Note.objects.bulk_create(Note(repository_id=1, run=run, text="~" * 1000) for _ in range(9))
+    keep_local(workshop)
+    local.script = in_order(say("In short."))
+
+    compact_memories()
+    workshop.run = Run.objects.get(kind="memory")
+
+    assert (workshop.work().state, len(local.requests), workshop.model.requests) == ("completed", 1, [])
+
+
+def test_a_cloud_model_needs_its_provider_and_the_cloud_in_the_limit():
+    for model in ("ollama:gpt-oss:120b-cloud", "ollama:kimi:CLOUD", "local:kimi:cloud"):
+        assert not is_allowed(model, ["ollama", "local"])
+        assert not is_allowed(model, ["ollama-cloud"])
+        assert is_allowed(model, ["ollama", "local", "ollama-cloud"])
+    assert is_allowed("ollama:cloud-coder:7b", ["ollama"])
+
+
+def test_a_limit_names_providers_that_exist_and_is_audited(workshop, local):
+    for names in ([], ["ollama-cloud"], ["olama"], ["ollama:x"], ["ollama"] * 51):
+        with pytest.raises(UserError, match="provider"):
+            limit_providers(1, names, actor=workshop.actor)
+    keep_local(workshop)
+    keep_local(workshop)
+    [entry] = workshop.audited("repository.providers_limited")
+    assert entry.detail["after"] == {"allowed_providers": ["ollama"]}
