@@ -118,6 +118,10 @@ def repository_models(request: HttpRequest, repository_id: int) -> HttpResponse:
         "offered": sorted(offered),
         "is_limited": typed["limit"] != "none" if "limit" in typed else bool(allowed),
         "ticked": typed.getlist("provider") if "limit" in typed else allowed,
-        "team_models": [(role.label, model, is_allowed(model, allowed)) for role in TeamRole if (model := roles.settings_of(role).model)],
+        "team_models": [
+            (role.label, model, is_allowed(model, allowed))
+            for role in TeamRole
+            if (model := roles.settings_of(role).model)
+        ],
     }
     return form_page(request, repository, "settings/models.html", context, save, then="repository-models")

@@ -30,7 +30,9 @@ def ollama(transactional_db, settings, monkeypatch):
     monkeypatch.setattr(jobs, "wake_worker_for_job", answer_job)
     with OllamaServer() as server:
         settings.FORGEAI = replace(settings.FORGEAI, endpoints={"ollama": server.endpoint()})
-        Worker.objects.create(name="worker", providers=["ollama"], seen_at=timezone.now() + timedelta(hours=1))
+        Worker.objects.create(
+            name="worker", providers=["ollama"], seen_at=timezone.now() + timedelta(hours=1)
+        )
         yield server
 
 
@@ -53,7 +55,9 @@ def outcome(admin, kind, model):
 
 
 def audited():
-    return list(AuditEntry.objects.filter(action__startswith="model.").order_by("pk").values_list("action", flat=True))
+    return list(
+        AuditEntry.objects.filter(action__startswith="model.").order_by("pk").values_list("action", flat=True)
+    )
 
 
 @pytest.mark.browser
@@ -106,7 +110,9 @@ def test_a_provider_that_is_down_or_silent_hides_no_other(admin, ollama, setting
         _, again, slow = admin.read("/models").json()["items"]
 
     assert down["problem"] and "sent no list in 0.2 seconds" in slow["problem"]
-    assert [(each["model"], each["tools"], each["window"], each["size_bytes"]) for each in local["models"]] == [
+    assert [
+        (each["model"], each["tools"], each["window"], each["size_bytes"]) for each in local["models"]
+    ] == [
         ("ollama:coder:7b", True, 131_072, 10**9),
         ("ollama:plain:1b", False, 8192, 10**9),
     ]

@@ -22,7 +22,9 @@ def test_a_default_from_the_page_starts_a_run_with_no_variable(workshop, local, 
     run = workshop.start_untested()
 
     assert (run.state, run.model) == ("awaiting_publish_approval", LOCAL)
-    options = {(seen.role, *map(seen.body["options"].get, ("temperature", "top_k"))) for seen in local.requests}
+    options = {
+        (seen.role, *map(seen.body["options"].get, ("temperature", "top_k"))) for seen in local.requests
+    }
     assert options == {("planner", 0.2, None), ("coder", None, 7)}
     assert [(seen.role, seen.body["model"]) for seen in workshop.model.requests] == [
         ("reviewer", "claude-haiku-4-5")

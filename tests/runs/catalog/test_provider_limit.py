@@ -15,7 +15,7 @@ from runs.options.model_options import ROLES
 from runs.repos.automation import Memory, Roles
 from runs.repos.provider_limit import is_allowed
 from tests.runs.catalog.conftest import FILES, HOSTED, LOCAL, SMALL
-from tests.runs.pipeline.agent_support import TOO_LONG, notes
+from tests.runs.pipeline.agent_support import notes
 from tests.support.calculator import FINISH, FIX, PLAN, script
 from tests.support.model_server import call, http_error, in_order, say
 from tests.support.ollama_server import Held
@@ -53,7 +53,10 @@ def test_roles_explorers_and_summaries_pass_over_defaults_outside_the_limit(work
 
 def test_an_outage_pauses_the_run_and_falls_back_on_nothing_outside(workshop, local, configure):
     configure(fallbacks=(HOSTED, "ollama:big:cloud"))
-    local.models["big:cloud"], local.script = Held(remote_host="https://ollama.com"), lambda _: http_error(503)
+    local.models["big:cloud"], local.script = (
+        Held(remote_host="https://ollama.com"),
+        lambda _: http_error(503),
+    )
     keep_local(workshop)
 
     run = workshop.start_untested()
