@@ -125,13 +125,15 @@ def worker() -> Child:
 
 def announce(config: Config, listener: socket.socket) -> None:
     from forgeai.accounts.actions import first_admin_link
+    from runs.core.model_defaults import ALL, Defaults
 
     address = config.variables.public_url or own_url(listener)
     lines = [""]
     if link := first_admin_link():
         lines += ["Open this link to create the first admin. It works once.", f"  {address}{link}", ""]
+    has_model = Defaults(None, {ALL: config.model}).in_effect(ALL)
     connection.close()
-    if not config.model:
+    if not has_model:
         lines += ["No model is set up, so only the sample run works. The console says how to add one.", ""]
     public = f" (public address: {address})" if config.variables.public_url else ""
     say("\n".join([*lines, f"ForgeAI is ready at {own_url(listener)}{public}", "Ctrl-C stops it."]))

@@ -6,7 +6,7 @@ from runs.audit.actors import Actor
 from runs.catalog.listings import ListedModel, current_listings
 from runs.core.model_defaults import ALL, CHAT, Defaults, providers_of
 from runs.core.selectors import get_repository, live_workers
-from runs.repos.provider_limit import is_allowed
+from runs.repos.provider_limit import is_allowed, is_cloud_name
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,12 @@ def choices_for(actor: Actor, repository_id: int) -> Choices:
     # Some providers have no list, and one may be down.
     for default in defaults.entries.values():
         if (provider := default.model.partition(":")[0]) in providers:
-            listed.setdefault(default.model, ListedModel(model=default.model, provider=provider))
+            listed.setdefault(
+                default.model,
+                ListedModel(model=default.model, provider=provider, is_cloud=is_cloud_name(default.model)),
+            )
     items = [
-        entry
-        for model, entry in sorted(listed.items())
-        if entry.chats is not False and is_allowed(model, allowed, is_remote=entry.is_cloud)
+        entry for model, entry in sorted(listed.items()) if entry.is_usable and is_allowed(model, allowed)
     ]
     for_runs, for_chat = (defaults.in_effect(role) for role in (ALL, CHAT))
     return Choices(

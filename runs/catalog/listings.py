@@ -15,8 +15,8 @@ from policy import OutageError, StoppedError, UserError
 from runs.catalog.models import Listing
 from runs.core.jobs import ask_worker
 from runs.options import current_options
-from runs.providers import list_models, window_of
-from runs.providers.endpoints import endpoint_of
+from runs.providers import ModelInfo, list_models, split_model, window_of
+from runs.providers.endpoints import OLLAMA, endpoint_of
 from runs.repos.provider_limit import is_cloud_name
 
 JOB = "list_models"
@@ -38,6 +38,11 @@ class ListedModel(BaseModel):
     window_used: int | None = None
     size_bytes: int | None = None
     is_cloud: bool = False
+
+    @property
+    def is_usable(self) -> bool:
+        """The adapter refuses a cloud model under a local name."""
+        return self.chats is not False and self.is_cloud == is_cloud_name(self.model)
 
 
 @dataclass(frozen=True)
@@ -61,16 +66,18 @@ def stored_listings(providers: Sequence[str], problem: str = "") -> list[Provide
 
 def current_listings(providers: Sequence[str], *, refresh: bool = False) -> list[ProviderModels]:
     """May wait for a worker, so never call it inside a transaction."""
-    fresh = Listing.objects.filter(asked_at__gt=timezone.now() - FRESH_FOR).values_list("provider", flat=True)
-    if due := sorted(set(providers) - set(() if refresh else fresh)):
+    asked_at, now = dict(Listing.objects.values_list("provider", "asked_at")), timezone.now()
+    fresh = {provider for provider, at in asked_at.items() if at > now - FRESH_FOR and not refresh}
+    if due := sorted(set(providers) - fresh):
         try:
             answers = ask_worker(JOB, providers=due)
         except OutageError as outage:
             return stored_listings(providers, str(outage))
         for provider, answer in answers.items():
-            Listing.objects.update_or_create(
-                provider=provider, defaults=answer | {"asked_at": timezone.now()}
-            )
+            row, _ = Listing.objects.update_or_create(provider=provider, defaults=answer)
+            # A pull that ended meanwhile has expired it, and may be missing from this answer.
+            if row.asked_at == asked_at.get(provider):
+                Listing.objects.filter(pk=row.pk, asked_at=row.asked_at).update(asked_at=now)
     return stored_listings(providers)
 
 
@@ -83,6 +90,15 @@ def ask_providers(providers: list[str]) -> dict[str, Any]:
     ask = partial(ask_provider, deadline=time.monotonic() + PATIENCE_SECONDS)
     with ThreadPoolExecutor(len(providers)) as threads:
         return dict(zip(providers, threads.map(ask, providers), strict=True))
+
+
+def window_used(model: str, info: ModelInfo) -> int:
+    options = current_options()
+    if split_model(model)[0] != OLLAMA:
+        return window_of(model, options.endpoints, options.models.windows)
+    # Given the endpoint, it would ask Ollama again, and with no deadline.
+    wanted = window_of(model, {}, options.models.windows)
+    return min(wanted, info.window or wanted)
 
 
 def ask_provider(provider: str, deadline: float) -> dict[str, Any]:
@@ -101,7 +117,7 @@ def ask_provider(provider: str, deadline: float) -> dict[str, Any]:
             tools=info.has_tools,
             chats=info.chats,
             window=info.window,
-            window_used=window_of(model, options.endpoints, options.models.windows),
+            window_used=window_used(model, info),
             size_bytes=info.size_bytes,
             is_cloud=info.is_cloud or is_cloud_name(model),
         )

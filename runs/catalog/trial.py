@@ -13,7 +13,7 @@ from runs.budgets.models import Call, Scope
 from runs.budgets.monthly import Terms, locked_limits, this_month
 from runs.budgets.prices import own_price, price_of, worst_price
 from runs.options import current_options
-from runs.providers import ModelRequest, Reply, Usage, open_model, split_model, window_of
+from runs.providers import ModelRequest, Reply, Usage, abilities, open_model, split_model, window_of
 from runs.providers.endpoints import endpoint_of
 from runs.providers.metering import Send, billable_seconds
 from runs.providers.model import CHECK_REQUEST, complete_metered
@@ -28,13 +28,15 @@ def try_model(model: str, user_id: int, should_stop: Callable[[], bool]) -> tupl
     """Returns the reply and its cost, where the price is known."""
     options, provider = current_options(), split_model(model)[0]
     impatient = replace(endpoint_of(provider, options.endpoints), attempts=1)
+    # Whoever tests a model has often just changed its server.
+    abilities.forget()
     # Ollama loads a model anew for each window, so this one is ready for a run.
     window = window_of(model, options.endpoints, options.models.windows)
 
     def paid(request: ModelRequest, send: Send) -> Reply:
         require_room_in_caps(model, user_id)
         try:
-            reply = send(replace(request, window=window))
+            reply = send(request)
         except Exception as fault:
             if billable_seconds(fault) is not None:
                 charge(model, user_id, WORST_USAGE, Call.Status.ESTIMATED)
@@ -43,7 +45,7 @@ def try_model(model: str, user_id: int, should_stop: Callable[[], bool]) -> tupl
         return reply
 
     served = open_model(model, {provider: impatient})
-    reply = complete_metered(served, CHECK_REQUEST, paid, should_stop=should_stop)
+    reply = complete_metered(served, replace(CHECK_REQUEST, window=window), paid, should_stop=should_stop)
     return reply, cost_of(model, reply.usage)
 
 

@@ -20,7 +20,7 @@ from runs.catalog.listings import expire_listing
 from runs.catalog.models import ACTIVE, ModelTask
 from runs.catalog.trial import try_model
 from runs.options import current_options
-from runs.providers import PullProgress, pull_model, split_model
+from runs.providers import PullProgress, abilities, pull_model, split_model
 from runs.providers.endpoints import endpoint_of
 from runs.statements import Prepared
 
@@ -98,6 +98,7 @@ class HeldTask:
         provider, name = split_model(self.task.model)
         endpoint = endpoint_of(provider, current_options().endpoints)
         pull_model(endpoint, name, self.note_progress, should_stop=self.is_lost)
+        abilities.forget()
         expire_listing(provider)
         return "Ready to use."
 

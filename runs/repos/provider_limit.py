@@ -20,17 +20,17 @@ def is_cloud_name(model: str) -> bool:
     return is_cloud_model(f"ollama:{split_model(model)[1]}")
 
 
-def is_allowed(model: str, allowed: Sequence[str], *, is_remote: bool = False) -> bool:
-    """An empty `allowed` is no limit. `is_remote` is Ollama's own word, which holds for a renamed model."""
+def is_allowed(model: str, allowed: Sequence[str]) -> bool:
+    """An empty `allowed` is no limit. The adapter refuses a cloud model whose name hides that it is one."""
     if not allowed:
         return True
-    if (is_remote or is_cloud_name(model)) and OLLAMA_CLOUD not in allowed:
+    if is_cloud_name(model) and OLLAMA_CLOUD not in allowed:
         return False
     return split_model(model)[0] in (*allowed, SCRIPTED)
 
 
-def require_allowed(model: str, allowed: Sequence[str], *, is_remote: bool = False) -> None:
-    if is_allowed(model, allowed, is_remote=is_remote):
+def require_allowed(model: str, allowed: Sequence[str]) -> None:
+    if is_allowed(model, allowed):
         return
     provider = split_model(model)[0]
     where = "runs in Ollama's cloud" if provider in allowed else f"is served by {provider}"
