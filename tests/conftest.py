@@ -1,6 +1,9 @@
 import gc
+import os
 from dataclasses import replace
+from functools import cache
 
+import httpcore2
 import pytest
 from django.conf import settings
 from django.core.management import call_command
@@ -16,9 +19,12 @@ pytest_plugins = ["tests.support.forges"]
 
 # What is not listed needs no sandbox image, as a rule, so it runs first, while a fresh machine builds one.
 # Then come the slowest files, and the quickest last, so that all processes end at about the same time.
+# Fault tests mostly wait, so only two of their files run at once, beside files that keep the cores busy.
 LATER = (
-    "tests/faults/",
+    "tests/faults/test_outages.py",
+    "tests/faults/test_killed_worker.py",
     "tests/runs/pipeline/",
+    "tests/faults/",
     "tests/runs/evals/",
     "tests/e2e/",
     "tests/sandbox/test_py",
@@ -42,6 +48,23 @@ def little_to_collect():
     """Collected tests and imported SDKs are a million objects, which each full pass would walk again."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_read_once():
+    """Each new httpx2 client would read the machine's certificates again, which outweighs most tests."""
+    read = httpcore2.default_ssl_context
+
+    @cache
+    def read_once(*named_by, **options):
+        return read(**options)
+
+    def default_ssl_context(**options):
+        return read_once(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"), **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpcore2, "default_ssl_context", default_ssl_context)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

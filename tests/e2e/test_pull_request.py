@@ -80,7 +80,7 @@ def test_a_task_becomes_a_draft_pull_request_only_after_its_approval(tmp_path, f
 def github(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     with GitHubServer(folder / "forge") as forge, ModelServer(None) as model:
-        environment = forge.environment() | model.environment() | {"FORGEAI_LEASE_SECONDS": "4"}
+        environment = forge.environment() | model.environment() | {"FORGEAI_LEASE_SECONDS": "10"}
         with Installation(folder, environment).already_migrated() as forgeai:
             yield forge, model, forgeai, forgeai.add_user("admin", "admin")
 

@@ -118,7 +118,10 @@ def test_without_docker_a_run_pauses_with_the_remedy_and_ctrl_c_leaves_no_proces
 
 
 def test_the_process_driver_is_announced_and_children_do_not_outlive_a_killed_parent(tmp_path):
-    with without_docker(tmp_path, FORGEAI_SANDBOX_DRIVER="process").already_migrated() as installation:
+    installation = without_docker(tmp_path, FORGEAI_SANDBOX_DRIVER="process").already_migrated()
+    # One that the system chose could go to another test between the two starts.
+    installation.port = free_port()
+    with installation:
         assert "THERE IS NO SANDBOX" in installation.output()
         children = {installation.web_pid(), installation.worker_pid()}
         installation.stop(signal.SIGKILL)

@@ -8,6 +8,7 @@ from sandbox import hardening
 from sandbox.drivers.docker import DockerDriver
 from sandbox.probe import judge
 from tests.sandbox.projects import Project
+from tests.support.docker import empty_files, image_with
 
 ALL = {
     *("network", "capabilities", "no-new-privileges", "user", "seccomp", "read-only root", "disk"),
@@ -91,16 +92,10 @@ def test_limits_that_a_daemon_drops_are_reported(installation, open_sandbox, mon
 
 @pytest.mark.docker
 def test_a_volume_that_an_image_declares_is_capped(installation, open_sandbox):
-    with closing(docker.from_env()) as client:
-        container = client.containers.create(installation.image, "true")
-        try:
-            image = container.commit(f"forgeai-{installation.installation}", changes="VOLUME /data/")
-        finally:
-            container.remove()
-        try:
-            assert missing(open_sandbox(installation, image=image.tags[0]).probe()) == set()
-        finally:
-            client.images.remove(image.id)
+    with image_with(installation.image, empty_files("data/kept"), Volumes={"/data/": {}}) as image:
+        with closing(docker.from_env()) as client:
+            assert client.api.inspect_image(image)["Config"]["Volumes"] == {"/data/": {}}
+        assert missing(open_sandbox(installation, image=image).probe()) == set()
 
 
 @pytest.mark.docker

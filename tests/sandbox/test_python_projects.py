@@ -7,6 +7,7 @@ import pytest
 
 from sandbox import Ending, InstallError, Watch
 from tests.sandbox.projects import PASSING, Project, outcomes
+from tests.support.docker import empty_files, image_with
 
 pytestmark = pytest.mark.docker
 
@@ -182,21 +183,24 @@ def test_a_command_that_needs_no_pytest_needs_no_index(project, test):
 @pytest.fixture
 def image_without_pip(installation):
     """It has a package of its own, too."""
-    script = (
-        "cd /usr/lib/python3/dist-packages && rm -rf ./* ../../python3.*/ensurepip /usr/bin/pip* && "
-        "mkdir other-1.egg-info && ! python3 -m pip"
-    )
+    site = "usr/lib/python3/dist-packages"
     with closing(docker.from_env()) as client:
-        container = client.containers.run(
-            installation.image, ["sh", "-c", script], detach=True, network_mode="none"
-        )
-        try:
-            assert container.wait()["StatusCode"] == 0
-            image = container.commit(f"forgeai-{installation.installation}")
-        finally:
-            container.remove()
-        yield image.tags[0]
-        client.images.remove(image.id)
+
+        def run(image, script):
+            return client.containers.run(
+                image, ["sh", "-c", script], remove=True, network_mode="none"
+            ).decode()
+
+        gone = run(installation.image, f"cd / && ls -d {site}/* usr/lib/python3.*/ensurepip usr/bin/pip*")
+        marks = ("/.wh.".join(path.rsplit("/", 1)) for path in gone.split())
+        with image_with(
+            installation.image, empty_files(*marks, f"{site}/other-1.egg-info/PKG-INFO")
+        ) as image:
+            assert (
+                run(image, f"! python3 -m pip && ! python3 -c 'import ensurepip' && ls /{site}")
+                == "other-1.egg-info\n"
+            )
+            yield image
 
 
 def test_v7_an_image_without_pip_serves_the_base_and_a_change(

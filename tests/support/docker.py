@@ -2,12 +2,14 @@
 
 import fcntl
 import os
+import tarfile
 import tempfile
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
+from unittest import mock
 
 import docker
 import pytest
@@ -58,16 +60,25 @@ def get_all_images():
 
 
 @contextmanager
-def image_with(base, archive):
+def image_with(base, archive, **config):
     """The name of `base` with a tar's bytes on top. `docker commit` would first read the whole image."""
     name = f"forgeai-test-{uuid.uuid4().hex}:1"
     with closing(docker.from_env()) as client, tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(archive)
-        assert layers.add(client.api, base, Path(file.name), name) == ""
+        found = client.api.inspect_image(base)
+        with mock.patch.object(
+            client.api, "inspect_image", lambda _: found | {"Config": found["Config"] | config}
+        ):
+            assert layers.add(client.api, base, Path(file.name), name) == ""
         try:
             yield name
         finally:
             client.images.remove(name)
+
+
+def empty_files(*paths):
+    """A tar's bytes. In a layer, a file named `.wh.NAME` removes NAME."""
+    return b"".join(tarfile.TarInfo(path).tobuf() for path in paths) + bytes(2 * tarfile.BLOCKSIZE)
 
 
 def containers_of(installation):

@@ -70,13 +70,17 @@ def listing(lines: Sequence[str]) -> str:
 def unpack_newest_uv(path: Path) -> str:
     """Its static build, straight from the index. pip takes seconds to weigh uv's thousands of files."""
     page = f"{os.environ.get('PIP_INDEX_URL', 'https://pypi.org/simple').rstrip('/')}/uv/"
-    with urlopen(Request(page, headers={"Accept": "text/html"}), timeout=30) as answer:
+    import ssl  # An image's Python may lack it.
+
+    # Reading the certificates is slow, so both requests share them.
+    trust = ssl.create_default_context()
+    with urlopen(Request(page, headers={"Accept": "text/html"}), timeout=30, context=trust) as answer:
         links, page = answer.read().decode().split("<a "), answer.url
     wheel = rf"uv-(\d+)\.(\d+)\.(\d+)-py3-none-[\w.]*musllinux_1_1_{os.uname().machine}\.whl"
     pattern = re.compile(rf'href="([^"#]*{wheel})#sha256=(\w+)"')
     found = filter(None, (pattern.search(link) for link in links if "data-yanked" not in link))
     newest = max(found, key=lambda one: [int(number) for number in one.group(2, 3, 4)])
-    with urlopen(urljoin(page, newest[1]), timeout=30) as answer:
+    with urlopen(urljoin(page, newest[1]), timeout=30, context=trust) as answer:
         content = answer.read()
     if hashlib.sha256(content).hexdigest() != newest[5]:
         raise ValueError("The download is damaged.")
@@ -94,7 +98,7 @@ def find_uv(versions: str = "") -> str | None:
         return found
     target = tempfile.mkdtemp()
     if not versions and sys.platform == "linux" and not Path("/etc/pip.conf").exists():
-        with suppress(OSError, ValueError, StopIteration, HTTPException, zipfile.BadZipFile):
+        with suppress(ImportError, OSError, ValueError, StopIteration, HTTPException, zipfile.BadZipFile):
             return unpack_newest_uv(Path(target, "uv"))
     wanted = f"uv=={versions}" if versions[:1].isdigit() else f"uv{versions}"
     options = ["-q", "--no-compile", "--no-deps", "--only-binary=:all:", "--retries=1", "--target", target]

@@ -62,7 +62,7 @@ def test_m8_an_unknown_price_is_not_zero_and_the_turn_cap_still_holds(workshop):
 def test_cancel_ends_a_silent_model_stream(workshop):
     run = workshop.queue(script(planner=[hang()]), files=UNTESTED)
     worker = workshop.work_in_background()
-    assert workshop.model.hanging.wait(30)
+    assert workshop.model.hanging.wait(180)
 
     actions.cancel(run.pk, actor=workshop.actor)
 

@@ -63,7 +63,7 @@ def test_m5_a_worker_with_an_empty_disk_goes_on_from_the_last_step(workshop, set
     )
     workshop.queue(script([reshape, hang()]), files={"calc.py": CODE, "old": "x"})
     worker = workshop.work_in_background()
-    assert workshop.model.hanging.wait(30)
+    assert workshop.model.hanging.wait(180)
     Run.objects.update(lease="dead", lease_expires_at=LONG_AGO)
     worker.join()
     shutil.rmtree(settings.FORGEAI.data_dir / "git")
@@ -88,7 +88,7 @@ def test_a_lease_is_renewed_while_its_worker_waits_on_a_model(workshop, settings
     settings.FORGEAI = replace(settings.FORGEAI, lease_seconds=6)
     run = workshop.queue(script(planner=[hang()]), files={"calc.py": CODE})
     worker = workshop.work_in_background()
-    assert workshop.model.hanging.wait(30)
+    assert workshop.model.hanging.wait(180)
     first = workshop.reload().lease_expires_at
     try:
         wait_until(lambda: workshop.reload().lease_expires_at > first, "a renewal")

@@ -182,7 +182,7 @@ def test_stopping_interrupts_a_silent_stream_and_closes_it(server, protocol):
     server.script = in_order(hang())
     with pytest.raises(StoppedError):
         ask(server, protocol, should_stop=should_stop)
-    assert server.hung_up.wait(10)
+    assert server.hung_up.wait(30)
     assert askers == {threading.current_thread()}
 
 
