@@ -95,8 +95,7 @@ class Agent:
             raise StuckError(f"The {role} used its {self.max_turns} turns.")
         system, tools = self.system or system_prompt(role), self.toolbox.specs()
         preamble = "".join([system, *(tool.model_dump_json() for tool in tools)]).encode()
-        notes = Notes(preamble=sha256(preamble).hexdigest()[:16])
-        turns = shown_turns(entries, notes.preamble, len(preamble) // BYTES_PER_TOKEN)
+        turns, notes = self.shown(preamble)
         request = ModelRequest(system, tuple(turns), tools)
 
         # Between two replies, one compaction keeps the last turns and a second none. No third finds a cut.
@@ -113,6 +112,11 @@ class Agent:
             if (cut := choose_cut(entries, min(size, window), keep_tail=is_first)) is None:
                 raise
         return self.compact(cut)
+
+    def shown(self, preamble: bytes) -> tuple[list[UserTurn | Reply], Notes]:
+        """The turns to send, and the notes for the reply to them."""
+        notes = Notes(preamble=sha256(preamble).hexdigest()[:16])
+        return shown_turns(self.journal.entries, notes.preamble, len(preamble) // BYTES_PER_TOKEN), notes
 
     def compact(self, cut: Cut) -> None:
         redactor = self.toolbox.redactor
@@ -147,11 +151,14 @@ class Agent:
             if refusal := self.reason_not_to_run(call, reply, steps):
                 step = Step(call, lead=refusal, is_error=True)
             else:
-                step = toolbox.use(call, tickets[call.id])
+                step = self.use(toolbox, call, tickets[call.id])
             if len(steps) <= MAX_CALLS_IN_A_TURN:
                 self.journal.record_step(step)
             steps.append(step)
         return steps
+
+    def use(self, toolbox: Toolbox, call: ToolCall, ticket: str) -> Step:
+        return toolbox.use(call, ticket)
 
     def reason_not_to_run(self, call: ToolCall, reply: Reply, earlier: Sequence[Step]) -> str:
         if reply.stop == Stop.TOKEN_LIMIT:

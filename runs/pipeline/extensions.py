@@ -12,6 +12,7 @@ from policy import Role
 
 if TYPE_CHECKING:
     from runs.agent.extra_tools import ExtraTool
+    from runs.core.models import Run
     from runs.pipeline.context import RunContext
 
 
@@ -25,6 +26,8 @@ class Extensions:
     briefings: list[Callable[["RunContext", Role], str]] = field(default_factory=list)
     # Each gives an agent more tools. Asked at a run's start, which fixes their names, and at each stage.
     tools: list[Callable[["RunContext", Role], Sequence["ExtraTool"]]] = field(default_factory=list)
+    # By a run's kind: takes the locked run and whatever stopped its stage, in place of the usual handling.
+    faults: dict[str, Callable[["Run", Exception], None]] = field(default_factory=dict)
     # By a job's kind.
     answers: dict[str, Callable[..., dict[str, Any]]] = field(default_factory=dict)
 

@@ -30,6 +30,7 @@ from sandbox.workspace import Workspace
 
 # Only these can act on a message. One that comes during a review waits for the coder.
 LISTENERS = (Role.PLANNER, Role.CODER, Role.MANAGER)
+EDITORS = (Role.CODER, Role.CHAT)
 
 log = structlog.get_logger()
 
@@ -40,12 +41,17 @@ class DatabaseJournal:
         self.role = role
         self.conversation = conversation
         self.workspace = workspace
-        rows = Turn.objects.filter(run=context.run, conversation=conversation).order_by("number")
-        self.entries = [entry_of(row) for row in rows]
+        self.entries = self.load(Turn.objects.filter(run=context.run, conversation=conversation))
         # Of the turn that is being answered.
         self.steps: list[Step] = []
-        if role == Role.CODER and self.entries and isinstance(last := self.entries[-1].turn, Reply):
+        if role in EDITORS and self.entries and isinstance(last := self.entries[-1].turn, Reply):
             self.steps = unfinished_turns.load(context.run, last)
+
+    def load(self, turns: QuerySet[Turn]) -> list[Entry]:
+        return [entry_of(row) for row in turns.order_by("number")]
+
+    def must_not_repeat(self, step: Step) -> bool:
+        return is_command(step)
 
     def context_window(self, role: str) -> int:
         return model_choice.context_window(self.context.run, role)
@@ -112,14 +118,17 @@ class DatabaseJournal:
             if step.denial:
                 record_denial(run, text, step.denial, **about)
                 count_denied_call(tool)
-            else:
-                result = step.content or step.lead
-                add_event(run, Event.Kind.TOOL, text, result=result, is_error=step.is_error, **about)
+            self.show_step(run, step, text, about)
             for path, decision in step.refused:
                 record_denial(run, f"{tool} changed {path}", decision, **about)
             self.steps.append(step)
-            if is_command(step):
+            if self.must_not_repeat(step):
                 unfinished_turns.save(run, self.steps, self.workspace.tree)
+
+    def show_step(self, run: Run, step: Step, text: str, about: dict[str, Any]) -> None:
+        if not step.denial:
+            result = step.content or step.lead
+            add_event(run, Event.Kind.TOOL, text, result=result, is_error=step.is_error, **about)
 
     def record_answer(self, answer: UserTurn, steps: Sequence[Step], outcome: dict[str, Any] | None) -> None:
         notes = Notes(keep="\n\n".join(step.keep for step in steps if step.keep))
@@ -127,7 +136,7 @@ class DatabaseJournal:
             entry = self.store(run, answer, notes, outcome)
             if edits := [edit for step in steps for edit in step.edits]:
                 save_edits(run, edits, self.workspace.tree)
-            if any(map(is_command, steps)):
+            if any(map(self.must_not_repeat, steps)):
                 unfinished_turns.forget(run)
             if run.outages or run.lost_workers:
                 run.outages = run.lost_workers = 0

@@ -126,6 +126,9 @@ def remove_leftovers(run: Run) -> None:
 
 
 def record_fault(run: Run, fault: Exception) -> None:
+    if handle := extensions().faults.get(run.kind):
+        handle(run, fault)
+        return
     publishing_failed = run.state == State.PUBLISHING
     match fault:
         case NeedsPermissionError():

@@ -40,7 +40,7 @@ def cut(text: str, limit: int) -> str:
 def recall(context: RunContext, role: Role) -> str:
     """Whole notes as far as they fit: people's first, then the summary, then the newest."""
     if (
-        context.run.kind not in (Run.Kind.CHANGE, Run.Kind.ANSWER)
+        context.run.kind not in (Run.Kind.CHANGE, Run.Kind.ANSWER, Run.Kind.CHAT)
         or not Memory.of(context.repository).enabled
     ):
         return ""

@@ -8,9 +8,10 @@ from runs.chat.actions.settings import MAX_TITLE
 from runs.chat.models import Chat, Handover
 from runs.core.actions.decisions import checked_comment
 from runs.core.actions.inputs import MAX_TASK
-from runs.core.actions.starting import create_run, usable_model
+from runs.core.actions.starting import create_run
 from runs.core.errors import ConflictError
 from runs.core.events import add_event
+from runs.core.model_defaults import usable_model
 from runs.core.models import ChangedFile, Event, Run
 from runs.core.states import State
 
@@ -35,7 +36,7 @@ def propose(chat_id: int, *, title: str = "", description: str = "", actor: Acto
         source.repository,
         f"{title}\n\n{description or what_was_asked(chat)}"[:MAX_TASK].strip(),
         base=source.base,
-        model=usable_model(source.model if source.model_is_chosen else ""),
+        model=usable_model(source.model if source.model_is_chosen else "", source.repository),
         model_is_chosen=source.model_is_chosen,
         max_cost_usd=default_run_cap(),
         actor=actor,

@@ -9,10 +9,12 @@ from runs.budgets.caps import default_run_cap
 from runs.chat.actions.locking import lock_chat, record, require_rest
 from runs.chat.models import Chat
 from runs.core.actions.inputs import checked_cost, checked_text
-from runs.core.actions.starting import create_run, require_requester, usable_model
+from runs.core.actions.starting import create_run, require_requester
+from runs.core.model_defaults import CHAT, usable_model
 from runs.core.models import Run
 from runs.core.selectors import get_repository
 from runs.core.typed_text import redact_typed
+from runs.custom_agents.selectors import choose_agent
 from runs.repos.models import Repository
 from sandbox.workspace import check_branch_name
 
@@ -100,9 +102,10 @@ def checked_settings(repository: Repository, **given: Any) -> dict[str, Any]:
         raise UserError("The mode must be chat or agent.")
     if "model" in settings:
         settings["model"] = checked_text(settings["model"], "model", 200)
-        usable_model(settings["model"])
+        usable_model(settings["model"], repository, CHAT)
     if "agent" in settings:
-        settings["agent"] = checked_text(settings["agent"], "agent", 100)
+        agent = choose_agent(repository, checked_text(settings["agent"], "agent", 100))
+        settings["agent"] = agent.name if agent else ""
     if not 0 <= settings.get("turns_resent", 0) <= MAX_TURNS_RESENT:
         raise UserError(f"The number of turns to send again must be from 0 to {MAX_TURNS_RESENT}.")
     return settings

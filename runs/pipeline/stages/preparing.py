@@ -44,10 +44,15 @@ def starting_point(context: RunContext) -> tuple[str, str, str]:
     return base, fetch_together((context.store.path, base), lambda: context.store.fetch(remote, base)), ""
 
 
-def fix_base(context: RunContext, *, model: str) -> None:
+def fix_base(context: RunContext, *, model: str, commit: str = "") -> None:
+    """`commit` is taken in place of the base's head."""
     if context.run.base_commit:
         return
-    base, commit, trusted = starting_point(context)
+    if commit:
+        base, trusted = context.run.base, ""
+        context.store.fetch_commit(context.forge.remote(), commit, base)
+    else:
+        base, commit, trusted = starting_point(context)
     store = context.store
 
     def read_base() -> tuple[str, int] | None:
@@ -68,6 +73,8 @@ def fix_base(context: RunContext, *, model: str) -> None:
         run.offers_commands = context.repository.command_mode != CommandMode.OFF
         run.save()
         add_event(run, Event.Kind.PROGRESS, f"Working from {run.continued_branch or base} at {commit[:12]}.")
+        if run.kind == Run.Kind.CHAT:
+            return
         if run.role_models:
             served = ", ".join(f"{role} {spec}" for role, spec in run.role_models.items())
             add_event(run, Event.Kind.PROGRESS, f"Roles with a model of their own: {served}.")
