@@ -77,6 +77,10 @@ sandbox:
   install_network: true
   allowed_hosts: [github.com, "*.githubusercontent.com"]
 
+# search:
+#   model: Xenova/all-MiniLM-L6-v2
+#   sync_seconds: 300
+
 access:
   trusted_proxies: [127.0.0.1]
   # oidc:

@@ -15,6 +15,8 @@ from runs.automation.waits.watching import watch_waits
 from runs.budgets.totals import sum_up_calls
 from runs.catalog.working import attend_to_models
 from runs.metrics.totals import fold
+from runs.search.schedule import plan_syncs
+from runs.search.syncing import sync_indexes
 
 Chore = tuple[Callable[[], None], float]
 
@@ -27,12 +29,14 @@ WORKER_CHORES: list[Chore] = [
     (watch_waits, 2),
     (report_status, 3),
     (attend_to_models, 1),
+    (sync_indexes, 2),
     (prune_disk, 3600),
 ]
 # These need the database alone. A scheduler does them; while there is none, each worker does.
 SHARED_CHORES: list[Chore] = [
     (release_overlaps, 2),
     (fold, 30),
+    (plan_syncs, 10),
     (compact_memories, 600),
     (sum_up_calls, 10),
     (prune_database, 3600),

@@ -24,6 +24,7 @@ from forgeai.limit_variables import LimitVariables
 from forgeai.model_variables import ModelVariables
 from forgeai.notice_variables import CHANNEL_VARIABLES, NoticeVariables
 from forgeai.sandbox_variables import SERVER_VARIABLES, SandboxVariables
+from forgeai.search_variables import SearchVariables
 from policy import Redactor, UserError
 from runs.forges import ForgeAccount, accounts_from
 from runs.providers import KEY_VARIABLES, Endpoint, default_model, endpoints_from
@@ -92,6 +93,7 @@ class Variables(
     BudgetVariables,
     BackupVariables,
     LimitVariables,
+    SearchVariables,
 ):
     """One field for each `FORGEAI_*` variable."""
 

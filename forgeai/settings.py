@@ -49,6 +49,8 @@ FORGEAI = Options(
     lease_seconds=variables.lease_seconds,
     secrets=(*config.secrets, *variables.access_secrets, *variables.audit_keys(SECRET_KEY)),
     models=variables.model_options,
+    search_model=variables.search_model,
+    search_sync_seconds=variables.search_sync_seconds,
     run_budget=variables.run_budget,
     audit_keys=variables.audit_keys(SECRET_KEY),
     **variables.size_limits,

@@ -23,6 +23,7 @@ from forgeai.api import (
     role_routes,
     rule_routes,
     run_routes,
+    search_routes,
     trigger_routes,
     wait_routes,
 )
@@ -57,6 +58,7 @@ api.add_router("", role_routes.router)
 api.add_router("", proposal_routes.router)
 api.add_router("", memory_routes.router)
 api.add_router("", agent_routes.router)
+api.add_router("", search_routes.router)
 api.add_router("", budget_routes.router)
 api.add_router("", model_routes.router)
 api.add_router("", audit_routes.router)

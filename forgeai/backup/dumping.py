@@ -15,7 +15,8 @@ from django.db import connection, transaction
 from forgeai.backup.schema import applied_migrations, lift_time_limits, schema_lock
 
 # The header has the migrations. A session's row is a login, which a file should not hand out.
-LEFT_OUT = {"django_migrations", "django_session"}
+# The search index is a cache.
+LEFT_OUT = {"django_migrations", "django_session", "search_index", "search_indexedblob"}
 
 
 @contextmanager

@@ -29,6 +29,12 @@ def add_eval_commands(commands: Commands) -> None:
 
     add = parser.add_argument
     add(
+        "--suite",
+        choices=("tasks", "search"),
+        default="tasks",
+        help="search: whether a model picks sem_search or grep_search as it should (%(default)s)",
+    )
+    add(
         "--model",
         dest="models",
         metavar="PROVIDER:MODEL",

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from django.utils import timezone
@@ -13,7 +14,7 @@ from django.utils import timezone
 from forgeai.accounts.models import User
 from forgeai.cli.eval_arguments import DEFAULT_TASK_USD, DEFAULT_TASKS_MADE, DEFAULT_TOTAL_USD
 from forgeai.cli.eval_scratch import Inherited
-from forgeai.cli.eval_text import describe_result, describe_summaries, printable
+from forgeai.cli.eval_text import describe_choices, describe_result, describe_summaries, printable
 from forgeai.cli.evaluate import Interruption, Request
 from forgeai.cli.startup import warn
 from policy import StoppedError, UserError
@@ -27,6 +28,7 @@ from runs.evals.results import Result, ResultFolder, Status
 from runs.evals.shipped import shipped_tasks
 from runs.evals.sources import Sources
 from runs.evals.tasks import Task, read_tasks, select_tasks
+from runs.evals.tool_choice import ToolChoice, scores_of
 from runs.options import current_options
 from runs.pipeline import services
 from runs.providers import preload_sdks
@@ -58,11 +60,15 @@ class EvalCommand:
         request = self.request
         if request.make_from is not None and request.file:
             return self.make(request.make_from, request.file)
-        whole = read_tasks(request.file) if request.file else shipped_tasks(self.sources)
+        suite = ToolChoice(self.interruption.stopping) if request.suite == "search" else None
+        if suite:
+            whole = suite.tasks()
+        else:
+            whole = read_tasks(request.file) if request.file else shipped_tasks(self.sources)
         tasks = select_tasks(whole, request.patterns, request.limit)
         if request.list_only:
             return self.list_tasks(tasks)
-        return self.check(tasks) if request.check else self.run(tasks)
+        return self.check(tasks) if request.check else self.run(tasks, suite)
 
     def answer(self, data: object, text: str) -> None:
         print(json.dumps(data, indent=2) if self.request.as_json else printable(text))
@@ -98,14 +104,17 @@ class EvalCommand:
         )
         return 0 if sound == len(tasks) else 1
 
-    def run(self, tasks: Sequence[Task]) -> int:
+    def run(self, tasks: Sequence[Task], suite: ToolChoice | None = None) -> int:
         request, models = self.request, self.usable_models()
-        self.evaluation.fetch(tasks)
         # Or the first attempt's time would include loading them.
         preload_sdks(current_options().endpoints)
-        self.begin_work()
+        if suite:
+            self.interruption.raises = False
+        else:
+            self.evaluation.fetch(tasks)
+            self.begin_work()
         path = request.output or Path(f"forgeai-eval-{timezone.now():%Y%m%d-%H%M%S}")
-        folder = ResultFolder(path, models)
+        folder = ResultFolder(path, models, has_patches=suite is None)
         total = request.max_cost or DEFAULT_TOTAL_USD
         purse = Purse(total, request.max_task_cost or DEFAULT_TASK_USD)
         actor = User.objects.create(username="eval", role=Role.ADMIN).as_actor(via="cli")
@@ -119,13 +128,21 @@ class EvalCommand:
                 if result.status is not Status.SKIPPED or result.turns:
                     say(f"[{len(folder.results)}/{attempts}] {describe_result(result)}")
 
-        self.evaluation.run(tasks, models, purse, actor, report)
-        data = {
+        if suite:
+            self.evaluation.for_each(
+                product(tasks, models), lambda pair: report(suite.attempt(*pair, purse, actor))
+            )
+        else:
+            self.evaluation.run(tasks, models, purse, actor, report)
+        data: dict[str, object] = {
             "models": [summary.model_dump(mode="json") for summary in folder.summaries()],
             "results": [result.model_dump(mode="json") for result in folder.results],
             "output": str(path),
         }
-        self.answer(data, f"\n{describe_summaries(folder.summaries(), folder.results)}\nResults: {path}")
+        if suite:
+            data["choices"] = {model: scores_of(model, folder.results) for model in models}
+        in_words = (describe_choices if suite else describe_summaries)(folder.summaries(), folder.results)
+        self.answer(data, f"\n{in_words}\nResults: {path}")
         return int(any(result.status in (Status.ERROR, Status.SKIPPED) for result in folder.results))
 
     def usable_models(self) -> list[str]:

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from runs.budgets.caps import dollars
 from runs.evals.results import Result, Status, Summary
+from runs.evals.tool_choice import scores_of
 
 HEADINGS = ("Model", "Solved", "Errors", "Skipped", "Green, unsolved", "Cost", "Turns", "Time")
 
@@ -27,10 +28,25 @@ def describe_result(result: Result) -> str:
     return f"{head}\n{result.reason}".strip().replace("\n", "\n    ")
 
 
-def describe_summaries(summaries: Sequence[Summary], results: Sequence[Result]) -> str:
-    rows = [HEADINGS, *map(row_of, summaries)]
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def describe_choices(summaries: Sequence[Summary], results: Sequence[Result]) -> str:
+    rows = [["Model", "sem_search for concepts", "grep_search for exact text", "Errors", "Skipped", "Cost"]]
+    for summary in summaries:
+        scores = [
+            f"{each['right']} of {each['judged']}" for each in scores_of(summary.model, results).values()
+        ]
+        rows.append(
+            [summary.model, *scores, str(summary.errors), str(summary.skipped), cost(summary.cost_usd)]
+        )
+    return "\n".join([*table(rows), "", "A task is judged by its first search. With none, it is wrong."])
+
+
+def describe_summaries(summaries: Sequence[Summary], results: Sequence[Result]) -> str:
+    lines = table([HEADINGS, *map(row_of, summaries)])
     lines += [
         "",
         "Errors and skipped tasks are not in the solved rate. Turns and time are means for one task.",

@@ -36,6 +36,7 @@ class Request:
     max_task_cost: Decimal | None
     output: Path | None
     as_json: bool
+    suite: str = "tasks"
 
 
 class Interruption:
@@ -91,6 +92,12 @@ def refuse_misfits(request: Request) -> None:
     for_models = request.models or request.max_cost or request.max_task_cost or request.output
     if for_models and (making or request.check or request.list_only):
         raise UserError("--model, --output and the cost caps are for running a model. Leave them out.")
+    for_own_tasks = request.file or request.repos or request.test_command or request.install_command
+    if request.suite == "search" and (making or request.check or for_own_tasks):
+        raise UserError(
+            "The search suite has its own tasks and no tests. Leave out the file, --check, --make-from, "
+            "--repos and the commands."
+        )
     if making and (request.file is None or request.patterns):
         raise UserError("Name the file to write, and no --task: forgeai eval --make-from REPO TASKS.jsonl")
     if request.grep and not making:

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("forgeai.console.budget_urls")),
     path("", include("forgeai.console.model_urls")),
     path("", include("forgeai.console.review_urls")),
+    path("", include("forgeai.console.search_urls")),
     path("repos", repositories.repository_list, name="repositories"),
     path("repos/new", repositories.connect, name="connect"),
     path("repos/<int:repository_id>", repositories.repository_page, name="repository"),

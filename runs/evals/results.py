@@ -91,8 +91,8 @@ def summarise(model: str, results: Sequence[Result]) -> Summary:
 class ResultFolder:
     """Each result is on the disk as soon as it is known. Safe to share between threads."""
 
-    def __init__(self, path: Path, models: Sequence[str]) -> None:
-        self.path, self.models = path, models
+    def __init__(self, path: Path, models: Sequence[str], *, has_patches: bool = True) -> None:
+        self.path, self.models, self.has_patches = path, models, has_patches
         self.results: list[Result] = []
         self._lock = threading.Lock()
         try:
@@ -112,7 +112,7 @@ class ResultFolder:
             self.results.append(result)
             append(self.path / "results.jsonl", result.model_dump(mode="json"))
             folder.mkdir(exist_ok=True)
-            if result.patch or result.status in (Status.SOLVED, Status.UNSOLVED):
+            if self.has_patches and (result.patch or result.status in (Status.SOLVED, Status.UNSOLVED)):
                 names = {"instance_id": result.instance_id, "model_name_or_path": result.model}
                 append(folder / "predictions.jsonl", names | {"model_patch": result.patch})
             if result.log:

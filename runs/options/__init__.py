@@ -58,6 +58,8 @@ class Options:
     max_fetch_seconds: int = USUAL_STORE.fetch_seconds
     max_change_files: int = 100
     max_change_mb: int = 4
+    search_model: str = ""
+    search_sync_seconds: int = 300
     webhook_secret: str = field(default="", repr=False)
     # Only in a worker that has a key for commits.
     signer: "Signer | None" = None

@@ -1,5 +1,6 @@
 """explore: a read-only agent that answers one question in a conversation of its own."""
 
+from dataclasses import replace
 from hashlib import sha256
 
 from policy import Role
@@ -10,6 +11,7 @@ from runs.agent.toolbox import Toolbox
 from runs.pipeline.bench import SandboxBench
 from runs.pipeline.context import RunContext
 from runs.pipeline.journal import DatabaseJournal
+from runs.pipeline.terms import extra_tools
 from runs.providers import ContextOverflowError, UserTurn
 from sandbox.workspace import Workspace
 
@@ -27,6 +29,7 @@ def explore(context: RunContext, asker: Role, workspace: Workspace, ticket: str,
         ]
         journal.record_opening(UserTurn(text="\n\n".join(parts)))
     toolbox = Toolbox(Role.EXPLORER, context.policy, workspace, context.redactor, SandboxBench(context))
+    toolbox = replace(toolbox, extra_tools=extra_tools(context, Role.EXPLORER), conversation=conversation)
     try:
         return str(Agent(toolbox, journal, question, max_turns=MAX_EXPLORER_TURNS).run()["answer"])
     except (StuckError, ContextOverflowError):

@@ -13,8 +13,8 @@ from runs.pipeline.extensions import extensions
 from runs.repos.automation.roles import Roles, RoleSettings, TeamRole
 from runs.repos.provider_limit import is_allowed
 
-# An explorer gets only the question, and reads only files. A chat asks anew for each turn.
-AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role not in (Role.EXPLORER, Role.CHAT))
+# A chat asks anew for each turn.
+AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role != Role.CHAT)
 
 
 def fix_terms(context: RunContext) -> None:

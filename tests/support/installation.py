@@ -103,7 +103,9 @@ class Installation:
 
     def variables(self):
         given = {name: str(value) for name, value in self.environment.items()}
-        return {**scrubbed_environment(), "FORGEAI_DATA_DIR": str(self.data_dir), **given}
+        # A sync of its own accord would fetch at a moment that no test chose.
+        usual = {"FORGEAI_DATA_DIR": str(self.data_dir), "FORGEAI_SEARCH_SYNC_SECONDS": "0"}
+        return {**scrubbed_environment(), **usual, **given}
 
     def launch(self, *arguments):
         """Starts a command that keeps running, in a process group of its own as a shell would."""

@@ -25,6 +25,9 @@ PROPOSERS = (Role.PLANNER, Role.CODER)
 def forge_tools(context: RunContext, role: Role) -> list[ExtraTool]:
     if not context.repository.has_pull_requests or context.run.kind not in (Run.Kind.CHANGE, Run.Kind.ANSWER):
         return []
+    # An explorer gets only the question, and reads only files.
+    if role == Role.EXPLORER:
+        return []
     reader = ForgeReader(context)
     tools = [
         tool(AddedTool("forge_issues"), schemas.ForgeIssues, reader.issues),

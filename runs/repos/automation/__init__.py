@@ -6,6 +6,7 @@ from runs.repos.automation.forge_tools import ForgeTools
 from runs.repos.automation.memory import Memory
 from runs.repos.automation.pulls import PullRules
 from runs.repos.automation.roles import Roles
+from runs.repos.automation.search import Search
 from runs.repos.automation.section import Section
 from runs.repos.automation.triggers import Triggers
 
@@ -17,4 +18,5 @@ SECTIONS: tuple[type[Section], ...] = (
     Coordination,
     ForgeTools,
     Memory,
+    Search,
 )

@@ -13,6 +13,7 @@ ToolName = Literal[
     "list_directory",
     "read_file",
     "grep_search",
+    "sem_search",
     "forge_issues",
     "forge_pulls",
     "forge_files",

@@ -50,7 +50,7 @@ def test_the_explorer_has_its_own_context_and_no_call_is_paid_twice_after_a_kill
 
     assert work_until_it_waits(workshop) == 7
     first, second = workshop.asked("explorer")
-    assert first.tools == ["list_directory", "read_file", "grep_search", "submit_answer"]
+    assert first.tools == ["list_directory", "read_file", "grep_search", "submit_answer", "sem_search"]
     assert "Where is add?" in first.text and "Private task" not in first.text
     assert "return a + b" in second.last
     assert second.last.count("Denied by the rule tool-not-for-role") == len(forbidden)
