@@ -13,6 +13,7 @@ from runs.core.models import Worker
 from runs.core.selectors import live_workers
 from runs.options import current_options
 from runs.options.status import config_status
+from runs.repos.models import ModelDefault
 
 
 @dataclass
@@ -57,7 +58,7 @@ class Site:
     @property
     def lacks_model(self) -> bool:
         """With no worker up, nobody knows."""
-        return bool(self.workers) and not self.model
+        return bool(self.workers) and not self.model and not ModelDefault.objects.filter(role=ALL).exists()
 
     @property
     def providers(self) -> list[str]:

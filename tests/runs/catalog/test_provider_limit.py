@@ -8,9 +8,11 @@ from runs.automation.memory.schedule import compact_memories
 from runs.automation.models.memory import Note
 from runs.budgets.models import Call
 from runs.catalog.setting import limit_providers, set_defaults
+from runs.chat import actions as chats
 from runs.core import actions
 from runs.core.actions.automation import change_section
 from runs.core.models import Run, Worker
+from runs.core.terms import AgentTerms
 from runs.options.model_options import ROLES
 from runs.repos.automation import Memory, Roles
 from runs.repos.provider_limit import is_allowed
@@ -112,6 +114,36 @@ def test_a_cloud_model_under_a_local_name_gets_no_prompt(workshop, local):
     local.models["mine:1b"] = Held(remote_host="https://ollama.com")
     keep_local(workshop, default="ollama:mine:1b")
     assert (workshop.start_untested().state, local.requests) == ("failed", [])
+
+
+def test_a_custom_agent_cannot_name_a_model_outside(workshop, local):
+    keep_local(workshop)
+    agent = AgentTerms(name="a", origin="installation", path="a.md", digest="", model=HOSTED, prompt="Go.")
+    with pytest.raises(UserError, match="limited to ollama"):
+        actions.start_run(1, "Fix add", agent=agent, actor=workshop.actor)
+
+
+def test_a_chat_keeps_within_a_limit_that_is_set_after_its_start(workshop, local):
+    def talk(chat):
+        workshop.run = chats.send_message(chat.pk, "Hello", actor=workshop.actor).run
+        return workshop.work()
+
+    usual, named = (chats.start_chat(1, model=model, actor=workshop.actor) for model in ("", HOSTED))
+    keep_local(workshop)
+    own = {"model": "ollama:plain:1b", "sampling": {"seed": 3}}
+    set_defaults(1, {"chat": own}, actor=workshop.actor)
+    local.script = in_order(say("Hello."))
+
+    talk(usual)
+    refused = talk(named)
+
+    assert [(seen.body["model"], seen.body["options"]["seed"]) for seen in local.requests] == [
+        ("plain:1b", 3)
+    ]
+    assert "limited to ollama" in "".join([refused.reason, *refused.events.values_list("text", flat=True)])
+    assert workshop.model.requests == []
+    with pytest.raises(UserError, match="limited to ollama"):
+        chats.start_chat(1, model=HOSTED, actor=workshop.actor)
 
 
 def test_notes_are_compacted_within_the_limit(workshop, local, configure):
