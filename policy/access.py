@@ -28,6 +28,8 @@ class Policy:
     tools: ToolRules = field(default_factory=ToolRules)
     # In a tester's run: tells the test files, which alone may be written.
     only_tests: Callable[[str], bool] | None = None
+    # For the agents of a run that works through a plan: its path. ForgeAI alone moves the marks.
+    plan_file: str = ""
 
     def check_path(self, path: str, access: Access) -> Decision:
         """Never raises: what is not a valid path is denied."""
@@ -43,6 +45,11 @@ class Policy:
             if own is None and self.only_tests and not self.only_tests(path):
                 reason = f"{path} is not a test file. Leave it, and say in your summary what should change."
                 own = deny("tests-only", reason)
+            if self.plan_file and f"{self.plan_file}/".casefold().startswith(f"{path}/".casefold()):
+                reason = (
+                    f"{self.plan_file} is this run's plan, and ForgeAI moves its marks. Leave it as it is."
+                )
+                own = own or deny("plan-file", reason)
         return own if own and built_in.allowed else built_in
 
     def check_new_folder(self, path: str) -> Decision:

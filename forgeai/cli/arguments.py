@@ -35,6 +35,13 @@ def build_parser() -> ArgumentParser:
         "--repo", dest="repository_id", metavar="REPO_ID", type=int, help="with its own rules and fixtures"
     )
 
+    agents = add_group(commands, "agents", "check a custom agent's file")
+    check = add_command(agents, "check", "file_checks:check_agent", "show how an agent's file is read")
+    check.add_argument("file", metavar="FILE")
+    plan = add_group(commands, "plan", "check a plan file")
+    check = add_command(plan, "check", "file_checks:check_plan", "show the tasks that a plan file holds")
+    check.add_argument("file", metavar="FILE")
+
     config = add_group(commands, "config", "check the settings")
     check = add_command(config, "check", "config_check:check", "show each setting and where it comes from")
     check.add_argument(

@@ -57,7 +57,8 @@ FORWARD: dict[State, set[State]] = {
     State.PREPARING: {State.PLANNING},
     State.PLANNING: {State.AWAITING_PLAN_APPROVAL, State.CODING},
     State.AWAITING_PLAN_APPROVAL: {State.CODING, State.PLANNING, State.REJECTED},
-    State.CODING: {State.VERIFYING, State.COMPLETED},
+    # Each task of a plan file is a stage of its own.
+    State.CODING: {State.CODING, State.VERIFYING, State.COMPLETED},
     # A person's own edit goes from the approval to `verifying` and straight back. A rebase leads here
     # too, and ends the run if the new base holds the change already.
     State.VERIFYING: {State.REVIEWING, State.REPAIRING, State.AWAITING_PUBLISH_APPROVAL, State.COMPLETED},

@@ -11,6 +11,9 @@ from runs.core.models import Run
 from runs.repos.automation.roles import TeamRole
 from sandbox.toolchains.paths import is_test_path
 
+# Like the tool that ends a stage, no custom agent takes it away.
+FAIL_TASK = "fail_task"
+
 AgentOrigin = Literal["built_in", "installation", "repository"]
 ORIGINS: dict[AgentOrigin, str] = {
     "built_in": "built in",
@@ -58,7 +61,7 @@ class Terms(BaseModel):
             return frozenset(self.withheld_tools)
         usual = (tools_for(role, with_commands=True) for role in Role)
         every = frozenset[str]().union(*usual, *self.extra_tools.values())
-        return every.difference(self.agent.tools).union(self.withheld_tools)
+        return every.difference(self.agent.tools, [FAIL_TASK]).union(self.withheld_tools)
 
 
 def role_of(run: Run) -> TeamRole:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from runs.agent.extra_tools import ExtraTool
     from runs.core.models import Run
     from runs.pipeline.context import RunContext
+    from sandbox.workspace import Snapshot
+    from sandbox.workspace.merging import Merged
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Extensions:
     tools: list[Callable[["RunContext", Role], Sequence["ExtraTool"]]] = field(default_factory=list)
     # By a run's kind: takes the locked run and whatever stopped its stage, in place of the usual handling.
     faults: dict[str, Callable[["Run", Exception], None]] = field(default_factory=dict)
+    # Each is called once a change's base is fixed, before the install. It may be called again.
+    preparations: list[Callable[["RunContext"], None]] = field(default_factory=list)
+    # Each may settle conflicts of a rebase, given the new base.
+    merges: list[Callable[["RunContext", "Snapshot", "Merged"], "Merged"]] = field(default_factory=list)
     # By a job's kind.
     answers: dict[str, Callable[..., dict[str, Any]]] = field(default_factory=dict)
 

@@ -12,6 +12,7 @@ from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import extensions
 from runs.repos.automation.roles import Roles, RoleSettings, TeamRole
 from runs.repos.provider_limit import is_allowed
+from sandbox.workspace import Snapshot
 
 # A chat asks anew for each turn.
 AGENTS_WITH_EXTRA_TOOLS = tuple(role for role in Role if role != Role.CHAT)
@@ -41,11 +42,11 @@ def fix_terms(context: RunContext) -> None:
     context.policy = policy_of(context.run)
 
 
-def confirm_custom_agent(context: RunContext) -> None:
+def confirm_custom_agent(context: RunContext, trusted: Snapshot | None = None) -> None:
     """Once the base is fixed, and before any model hears the agent's prompt."""
     if (agent := Terms.model_validate(context.run.terms).agent) is None:
         return
-    notes = confirm_agent(context.repository, agent, context.trusted)
+    notes = confirm_agent(context.repository, agent, trusted or context.trusted)
     with context.writing() as run:
         add_event(run, Event.Kind.PROGRESS, f"Working as the agent {agent.name} ({ORIGINS[agent.origin]}).")
         for note in notes:

@@ -25,6 +25,7 @@ from runs.pipeline.proof.wording import named
 from runs.pipeline.stages.agents import review_opening, work
 from runs.pipeline.stages.dependencies import with_lock_files
 from runs.pipeline.stored_edits import save_edits
+from runs.pipeline.terms import confirm_custom_agent
 from sandbox.workspace import FILE_MODE, FileChange, FileEdit, Workspace
 from sandbox.workspace.entries import SUBMODULE_MODE
 from sandbox.workspace.moves import copies_of_withheld
@@ -64,6 +65,7 @@ def take_in_pull(context: RunContext, model: str) -> None:
         raise UserError(f"Pull request #{pull.number} changes no file that may be read. Review it by hand.")
     trusted = before_agents_work(context, pull, base)
     source = store.snapshot(store.tree_of(trusted), context.policy) if trusted else context.base
+    confirm_custom_agent(context, source)
     projects = plan_projects(context.repository, source, store.nearest_tag(trusted or base), context.redactor)
 
     with context.writing() as run:

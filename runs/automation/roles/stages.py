@@ -8,6 +8,7 @@ from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import Extensions
 from runs.pipeline.model_choice import model_of
 from runs.pipeline.stages.preparing import fix_base
+from runs.pipeline.terms import confirm_custom_agent
 from runs.repos.automation.roles import TeamRole
 
 
@@ -27,4 +28,5 @@ def prepare(context: RunContext) -> None:
         reviewing.take_in_pull(context, model)
     else:
         fix_base(context, model=model)
+        confirm_custom_agent(context)
         context.advance(State.PLANNING)

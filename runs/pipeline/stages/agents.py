@@ -16,6 +16,7 @@ from runs.core.models import Run, Turn
 from runs.core.rebasing import Rebasing, Review, standing_review
 from runs.core.role_output import RoleOutput
 from runs.core.states import State
+from runs.core.terms import Terms
 from runs.pipeline.bench import SandboxBench
 from runs.pipeline.briefing import opening_turn, room_for
 from runs.pipeline.context import RunContext
@@ -140,11 +141,20 @@ def describe_peoples_edits(context: RunContext) -> str:
 
 
 def work(
-    context: RunContext, role: Role, conversation: str, opening: Callable[[Workspace], str]
+    context: RunContext,
+    role: Role,
+    conversation: str,
+    opening: Callable[[Workspace], str],
+    *,
+    assignment: Callable[[], str] | None = None,
 ) -> dict[str, Any]:
-    """Opens the stage in its conversation, or takes it up where it stopped, and returns how it ended."""
+    """Opens the stage in its conversation, or takes it up where it stopped, and returns how it ended.
+
+    `opening` is for a conversation's first stage, and `assignment` for this one.
+    """
     run = context.run
-    workspace = Workspace(context.store, context.restored_tree(), context.policy)
+    policy = replace(context.policy, plan_file=Terms.model_validate(run.terms).plan_file)
+    workspace = Workspace(context.store, context.restored_tree(), policy)
     journal = DatabaseJournal(context, role, conversation, workspace)
     if not journal.entries or journal.entries[-1].stage != run.stage:
         turn = UserTurn() if journal.entries else opening_turn(context, role, workspace, opening(workspace))
@@ -156,13 +166,15 @@ def work(
         comes_from_people = run.state == State.CODING or was_edited_before_rebase(run)
         if role == Role.CODER and comes_from_people and (edits := describe_peoples_edits(context)):
             turn = turn.model_copy(update={"text": f"{turn.text}\n\n{edits}"})
+        if assignment:
+            turn = turn.model_copy(update={"text": f"{turn.text}\n\n{assignment()}".strip()})
         journal.record_opening(turn)
 
     # The commands' rules are read anew for each stage, so that an admin can tighten them during a run.
     rules = (
         Repository.objects.get(pk=run.repository_id).command_rules if run.offers_commands else CommandRules()
     )
-    policy = replace(context.policy, commands=rules)
+    policy = replace(policy, commands=rules)
     explorer = partial(explore, context, role, workspace)
     bench = SandboxBench(context)
     toolbox = Toolbox(role, policy, workspace, context.redactor, bench, run.offers_commands, explorer)

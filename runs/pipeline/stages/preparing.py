@@ -6,6 +6,7 @@ from runs.core.models import Event, Run
 from runs.core.states import State
 from runs.pipeline import continuing, services
 from runs.pipeline.context import RunContext
+from runs.pipeline.extensions import extensions
 from runs.pipeline.model_choice import model_of, models_by_role
 from runs.pipeline.projects import plan_projects
 from runs.pipeline.proof.wording import NO_TESTS
@@ -30,6 +31,8 @@ def prepare(context: RunContext) -> None:
         services.model_for(spec)
     fix_base(context, model=model)
     confirm_custom_agent(context)
+    for preparation in extensions().preparations:
+        preparation(context)
     if (project := context.only_project) and project.has_tests:
         context.measurer(project).install()
     context.advance(State.PLANNING)

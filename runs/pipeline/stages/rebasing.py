@@ -14,6 +14,7 @@ from runs.core.states import State
 from runs.core.transitions import move
 from runs.pipeline.context import RunContext
 from runs.pipeline.continuing import fork_point
+from runs.pipeline.extensions import extensions
 from runs.pipeline.projects import plan_projects
 from runs.pipeline.proof.wording import named
 from runs.pipeline.shared_fetches import fetch_together
@@ -98,6 +99,8 @@ def merged_onto(context: RunContext, head: str) -> Merged:
 def rebase(context: RunContext, head: str, merged: Merged, review: Review | None) -> None:
     store, branch = context.store, branch_of(context.run)
     base = store.snapshot(store.tree_of(head), context.policy)
+    for settle in extensions().merges:
+        merged = settle(context, base, merged)
     # What a pull request has added decides no command and no install.
     trusted = fork_point(context, context.run.base, head) if context.run.continued_branch else ""
     source = store.snapshot(store.tree_of(trusted), context.policy) if trusted else base
