@@ -58,7 +58,7 @@ def tools_for(role: Role, *, with_commands: bool = False, rules: ToolRules | Non
         return tools
     # Nothing can be added under the name of a tool that the role lacks.
     tools = (*tools, *(tool.name for tool in rules.added if not _is_built_in(tool.name)))
-    return tuple(name for name in tools if name not in rules.withheld or name == CLOSING_TOOL.get(role))
+    return tuple(name for name in tools if not rules.withholds(name) or name == CLOSING_TOOL.get(role))
 
 
 def _is_built_in(tool: str) -> bool:
@@ -70,7 +70,12 @@ def evaluate(policy: Policy, role: Role, tool: str, arguments: Mapping[str, obje
     if tool not in tools_for(role, with_commands=True, rules=policy.tools):
         remedy = f"Use one of: {', '.join(tools_for(role, rules=policy.tools))}."
         if tool in tools_for(role, with_commands=True, rules=ToolRules(policy.tools.added)):
-            return deny("tool-withheld", f"This repository's settings keep {tool} from the {role}. {remedy}")
+            who = (
+                "This repository's settings keep"
+                if tool in policy.tools.withheld
+                else "The agent's file keeps"
+            )
+            return deny("tool-withheld", f"{who} {tool} from the {role}. {remedy}")
         if _is_built_in(tool):
             return deny("tool-not-for-role", f"The {role} may not use {tool}. {remedy}")
         return deny("unknown-tool", f"There is no tool named {printable_path(str(tool)[:80])}. {remedy}")

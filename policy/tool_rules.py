@@ -22,6 +22,11 @@ class ToolRules:
     added: tuple[AddedTool, ...] = ()
     # Those that a repository has taken away, of the usual and the added ones.
     withheld: frozenset[str] = frozenset()
+    # A custom agent's list, where it has one. Any other tool is withheld, whoever adds it.
+    only: frozenset[str] | None = None
+
+    def withholds(self, name: str) -> bool:
+        return name in self.withheld or (self.only is not None and name not in self.only)
 
     def added_tool(self, name: str) -> AddedTool | None:
         return next((tool for tool in self.added if tool.name == name), None)

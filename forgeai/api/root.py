@@ -15,6 +15,7 @@ from forgeai.api import (
     hold_routes,
     memory_routes,
     model_routes,
+    plan_routes,
     proposal_routes,
     pull_routes,
     repository_routes,
@@ -59,6 +60,7 @@ api.add_router("", proposal_routes.router)
 api.add_router("", memory_routes.router)
 api.add_router("", agent_routes.router)
 api.add_router("", search_routes.router)
+api.add_router("", plan_routes.router)
 api.add_router("", budget_routes.router)
 api.add_router("", model_routes.router)
 api.add_router("", audit_routes.router)

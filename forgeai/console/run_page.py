@@ -8,6 +8,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from forgeai.console.answer_page import MeasuredPull
+from forgeai.console.checklist_card import ChecklistCard
 from forgeai.console.filters import tone
 from forgeai.console.proposal_card import ProposalCard
 from forgeai.console.pull_panel import PullPanel
@@ -25,7 +26,8 @@ from runs.core.pull_threads import pull_of
 from runs.core.role_output import RoleOutput
 from runs.core.selectors import listed_attachments, pending_command, pending_question, plan_editor
 from runs.core.states import ACTIVE, AWAITING_DECISION, ENDED, State, can_move
-from runs.core.terms import role_of
+from runs.core.terms import Terms, role_of
+from runs.plans.selectors import checklist_of
 
 FORM_MARK = "form"
 
@@ -46,6 +48,15 @@ class RunPage:
     @property
     def role(self) -> str:
         return role_of(self.run).label
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.model_validate(self.run.terms)
+
+    @cached_property
+    def checklist(self) -> ChecklistCard | None:
+        checklist = checklist_of(self.run)
+        return ChecklistCard(self.run, checklist) if checklist else None
 
     @cached_property
     def output(self) -> RoleOutput:

@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from forgeai.console.views import checks, inbox, repositories, rules, runs, settings, starting
+from forgeai.console.views import (
+    checks,
+    custom_agents,
+    inbox,
+    plans,
+    repositories,
+    rules,
+    runs,
+    settings,
+    starting,
+)
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -26,6 +36,9 @@ urlpatterns = [
         "repos/<int:repository_id>/settings/sub-projects/<str:name>", settings.sub_project, name="sub-project"
     ),
     path("runs/new", starting.new_run, name="new-run"),
+    path("runs/new/agent", custom_agents.agent_field, name="agent-field"),
+    path("repos/<int:repository_id>/custom-agents", custom_agents.custom_agents, name="custom-agents"),
+    path("runs/<int:run_id>/plan/skip", plans.skip_task, name="skip-task"),
     path("runs/sample", starting.sample_run, name="sample-run"),
     path("runs/<int:run_id>", runs.run_page, name="run"),
     path("runs/<int:run_id>/live", runs.live, name="live"),

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from policy import Policy, Role, tools_for
+from policy import Policy
 from policy.tool_rules import ToolRules
 from runs.core.models import Run
 from runs.repos.automation.roles import TeamRole
@@ -39,6 +39,10 @@ class AgentTerms(BaseModel):
     refused_tools: tuple[str, ...] = ()
     prompt: str
 
+    @property
+    def origin_in_words(self) -> str:
+        return ORIGINS[self.origin]
+
 
 class Terms(BaseModel):
     """The defaults are the terms of a run that began before there were any."""
@@ -55,13 +59,10 @@ class Terms(BaseModel):
     plan_file: str = ""
 
     @property
-    def all_withheld(self) -> frozenset[str]:
-        """The role's, and all that the custom agent does not list."""
-        if self.agent is None or self.agent.tools is None:
-            return frozenset(self.withheld_tools)
-        usual = (tools_for(role, with_commands=True) for role in Role)
-        every = frozenset[str]().union(*usual, *self.extra_tools.values())
-        return every.difference(self.agent.tools, [FAIL_TASK]).union(self.withheld_tools)
+    def tool_rules(self) -> ToolRules:
+        listed = self.agent.tools if self.agent else None
+        only = None if listed is None else frozenset((*listed, FAIL_TASK))
+        return ToolRules(withheld=frozenset(self.withheld_tools), only=only)
 
 
 def role_of(run: Run) -> TeamRole:
@@ -72,6 +73,6 @@ def policy_of(run: Run) -> Policy:
     """The repository's, narrowed by the run's role and its custom agent."""
     return replace(
         run.repository.policy,
-        tools=ToolRules(withheld=Terms.model_validate(run.terms).all_withheld),
+        tools=Terms.model_validate(run.terms).tool_rules,
         only_tests=is_test_path if run.role == TeamRole.TESTER else None,
     )

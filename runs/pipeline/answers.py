@@ -10,9 +10,11 @@ from policy import OutageError, UserError
 from runs.catalog import listings
 from runs.core.models import Job
 from runs.core.request_ids import caused_by
+from runs.custom_agents import reviewing
 from runs.forges import locate, open_forge
 from runs.options import current_options
 from runs.pipeline import services
+from runs.pipeline.agent_files import read_agent_files
 from runs.pipeline.extensions import extensions
 from runs.pipeline.sample.repository import SAMPLE_BRANCH, ensure_sample_repository
 from runs.repos.models import Repository
@@ -87,4 +89,5 @@ ANSWERS: dict[str, Callable[..., dict[str, Any]]] = {
     Job.Kind.CREATE_SAMPLE: create_sample,
     Job.Kind.FIND_UNTRACKED: find_untracked,
     listings.JOB: listings.ask_providers,
+    reviewing.JOB: read_agent_files,
 }

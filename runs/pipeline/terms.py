@@ -6,7 +6,7 @@ from runs.agent.prompting import prompt_text, render
 from runs.budgets.models import Budget
 from runs.core.events import add_event
 from runs.core.models import Event, Run
-from runs.core.terms import ORIGINS, Terms, policy_of, role_of
+from runs.core.terms import Terms, policy_of, role_of
 from runs.custom_agents.resolving import confirm_agent
 from runs.pipeline.context import RunContext
 from runs.pipeline.extensions import extensions
@@ -48,7 +48,7 @@ def confirm_custom_agent(context: RunContext, trusted: Snapshot | None = None) -
         return
     notes = confirm_agent(context.repository, agent, trusted or context.trusted)
     with context.writing() as run:
-        add_event(run, Event.Kind.PROGRESS, f"Working as the agent {agent.name} ({ORIGINS[agent.origin]}).")
+        add_event(run, Event.Kind.PROGRESS, f"Working as the agent {agent.name} ({agent.origin_in_words}).")
         for note in notes:
             add_event(run, Event.Kind.NOTE, note)
 

@@ -48,7 +48,7 @@ def fail_task(context: RunContext, call: FailTask, key: str) -> str:
 
 
 def outline(items: Iterable[Item]) -> str:
-    return "\n".join(f"{'  ' * item.depth}- {item.box} {item.title}" for item in items)
+    return "\n".join(f"{'  ' * item.depth}- {item.mark} {item.title}" for item in items)
 
 
 def in_full(item: Item) -> str:

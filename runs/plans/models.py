@@ -49,8 +49,12 @@ class Item(models.Model):
         return f"line {self.line} of checklist {self.checklist_id}"
 
     @property
-    def box(self) -> str:
+    def mark(self) -> str:
         return Mark(self.state).box
+
+    @property
+    def note(self) -> str:
+        return self.failure or self.summary
 
     @property
     def depth(self) -> int:

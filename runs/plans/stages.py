@@ -162,7 +162,7 @@ def summary_of(title: str, checklist: Checklist, items: Sequence[Item]) -> str:
     room = MAX_SUMMARY_CHARS // (len(done) + len(left)) // 2
     parts = [title, f"Done from {checklist.path}: {len(done)}. Left: {len(left)}."]
     parts += [
-        f"{item.box} {item.title[:room]}\n{(item.summary or item.failure)[:room]}".strip()
+        f"{item.mark} {item.title[:room]}\n{(item.summary or item.failure)[:room]}".strip()
         for item in done + left
     ]
     return "\n\n".join(parts)

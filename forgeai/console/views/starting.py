@@ -6,6 +6,7 @@ from django.views.decorators.http import require_http_methods
 from forgeai.accounts.middleware import actor_of
 from forgeai.api.paging import whole_number
 from forgeai.api.uploads import FIELD, uploads_of
+from forgeai.console.views.custom_agents import field_context
 from forgeai.console.views.forms import REFUSALS, is_in_place, render_refusal, typed_budget
 from policy import UserError
 from runs.audit.actors import Role
@@ -13,6 +14,8 @@ from runs.budgets.caps import default_run_cap
 from runs.core import actions, attachments, selectors
 from runs.core.models import Run
 from runs.core.permissions import require_role
+from runs.core.terms import Terms
+from runs.plans import starting
 from runs.repos.automation.roles import TeamRole
 
 
@@ -35,13 +38,14 @@ def new_run(request: HttpRequest) -> HttpResponse:
         "limits": attachments,
         "roles": TeamRole.choices,
         "lost_files": request.FILES.getlist(FIELD),
+        **field_context(actor, chosen),
     }
     if request.method != "POST":
         return render(request, "runs/new.html", context | {"typed": typed})
     try:
         if not chosen:
             raise UserError("Choose a repository.")
-        run = actions.start_run(
+        run = starting.start_run(
             whole_number(chosen, "repository"),
             request.POST.get("task", ""),
             base=request.POST.get("base", ""),
@@ -50,6 +54,8 @@ def new_run(request: HttpRequest) -> HttpResponse:
             max_cost_usd=typed_budget(request),
             attachments=uploads_of(request, kept_attachments(earlier, kept)),
             role=request.POST.get("role", ""),
+            agent=request.POST.get("agent", ""),
+            plan_file=request.POST.get("plan_file", ""),
             actor=actor,
         )
     except REFUSALS as error:
@@ -60,12 +66,16 @@ def new_run(request: HttpRequest) -> HttpResponse:
 
 
 def as_typed(run: Run) -> dict[str, str]:
+    terms = Terms.model_validate(run.terms)
+    is_agents = terms.agent is not None and terms.agent.model == run.model
     return {
+        "agent": terms.agent.name if terms.agent else "",
+        "plan_file": terms.plan_file,
         "repo_id": str(run.repository_id),
         "task": run.task,
         "role": run.role,
         "base": run.base,
-        "model": run.model if run.model_is_chosen and not run.is_scripted else "",
+        "model": run.model if run.model_is_chosen and not (run.is_scripted or is_agents) else "",
         "max_cost_usd": f"{run.budget.max_cost_usd.normalize():f}",
     } | ({"plan_approval": "on"} if run.plan_approval else {})
 
