@@ -120,7 +120,7 @@ def _text_of(content: bytes) -> str:
     # Latin-1 is only the decoder's guess, and a prompt must be read as it was written.
     if file is None or file.encoding == "latin-1" or showable(file.raw) != file.raw:
         raise UserError("It is not text in UTF-8 or UTF-16. Save it as UTF-8.")
-    return re.sub(r"\r+\n?", "\n", file.raw).lstrip("\ufeff")
+    return re.sub(r"\r{1,2}\n|\r", "\n", file.raw).lstrip("\ufeff")
 
 
 def _one(values: Mapping[str, Value], key: str) -> str:

@@ -19,7 +19,7 @@ MAX_TASKS = 200
 MAX_TASK_CHARS = 8_000
 MAX_NOTES = 10
 
-LINE = re.compile(r"[^\r\n]*(?:\r+\n?|\n)|[^\r\n]+")
+LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
 # Word processors and chat programs put these where a plain space was typed.
 ODD_SPACE = re.compile("[\u00a0\u2000-\u200b\u202f\u205f\u2060\u3000\ufeff]")
 TASK = re.compile(r"[ \t]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)*+\[([ xX~!])\](?:[ \t]++(.*))?")
