@@ -21,6 +21,7 @@ def main() -> int:
     parser.add_argument("--model", default=MODEL, help="as in FORGEAI_SEARCH_MODEL (%(default)s)")
     parser.add_argument("--keep", type=Path, help="a folder that keeps wheels and vectors for the next time")
     parser.add_argument("--misses", action="store_true", help="list the questions that were missed")
+    parser.add_argument("--held-out", action="store_true", help="ask the questions written after tuning")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = (given.keep or Path(temporary)).resolve()
@@ -34,23 +35,23 @@ def main() -> int:
         }
         folder.mkdir(parents=True, exist_ok=True)
         start_django()
-        return measure(folder, lists_misses=given.misses)
+        return measure(folder, "held_out.toml" if given.held_out else "questions.toml", given.misses)
 
 
-def measure(folder: Path, *, lists_misses: bool) -> int:
+def measure(folder: Path, questions: str, lists_misses: bool) -> int:
     from benchmarks.search import recall, syncs
     from forgeai.cli.database import apply_migrations
 
     apply_migrations()
     embedder, outcomes = syncs.ready_model(), []
-    for project in tomllib.loads(Path(__file__).with_name("questions.toml").read_text())["projects"]:
+    for project in tomllib.loads(Path(__file__).with_name(questions).read_text())["projects"]:
         name = project["requirement"]
         repository = syncs.connect(folder, name, files_of(folder, name, project["sha256"]))
         print(syncs.describe_costs(repository))
         outcomes.append(recall.ask(repository, project["questions"], embedder))
         print(recall.table(name, outcomes[-1], lists_misses=lists_misses))
     together = [outcome for some in outcomes for outcome in some]
-    print(recall.table("both", together, lists_misses=False))
+    print(recall.table("all", together, lists_misses=False))
     return int(recall.share(together, "joined", "file") < TARGET)
 
 

@@ -48,7 +48,7 @@ def ask(repository: Repository, questions: list[dict[str, Any]], embedder: Embed
     corpus = [(file, digests[file.key]) for file in files]
 
     def hits_for(text: str) -> dict[str, list[Hit]]:
-        meanings = [score or 0 for score in meaning_scores(corpus, embedder.embed(text), embedder.key)]
+        meanings = [score or 0 for score in meaning_scores(corpus, text, embedder)]
         return {
             "joined": search_tree(repository.pk, store, tree, text, FIRST).items,
             "keywords": hits_at(store, best_places(corpus, keyword_scores(corpus, text), FIRST)),

@@ -60,12 +60,12 @@ class Embedder:
             return self._loaded
 
 
-def similarities(query: bytes, vectors: bytes) -> list[float]:
-    """The cosine of the query with each of the vectors."""
+def similarities(query: bytes, vectors: bytes) -> tuple[list[float], float]:
+    """The cosine of the query with each of the vectors, and with their mean."""
     import numpy as np
 
-    wanted = np.frombuffer(query, dtype=np.int8).astype(np.float32)
-    rows = np.frombuffer(vectors, dtype=np.int8).reshape(-1, len(wanted)).astype(np.float32)
+    rows = np.frombuffer(query + vectors, dtype=np.int8).reshape(-1, len(query)).astype(np.float32)
     # einsum keeps to this thread, where `@` would start one for each core.
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows) * (wanted * wanted).sum())
-    return list((np.einsum("ij,j->i", rows, wanted) / np.maximum(lengths, 1)).tolist())
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1)[:, None]
+    each, together = np.einsum("ij,j->i", rows[1:], rows[0]), rows[1:].sum(axis=0)
+    return each.tolist(), float(each.sum() / (np.sqrt((together * together).sum()) or 1))

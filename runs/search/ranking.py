@@ -4,20 +4,24 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
+from statistics import fmean
 from typing import NamedTuple
 
 from runs.search.digests import Digest, Span
-from runs.search.embedding import similarities
+from runs.search.embedding import Embedder, similarities
 from runs.search.files import File
 from runs.search.words import TERM_BYTES, terms_of, words_of
 
 # BM25's usual constants.
 K1, B = 1.2, 0.75
 PATH_WEIGHT = 2
-MEANING_SHARE = 0.7
-MOST_FROM_A_FILE = 2
+# These three were tuned on benchmarks/search/questions.toml.
+FILE_SHARE, PATH_SHARE, KEYWORD_SHARE = 1, 0.5, 0.1
+PATHS_EMBEDDED = 60
+LEADING_FILES = 5
+MOST_FROM_A_FILE = 3
 MOST_QUERY_TERMS = 32
-VECTORS_AT_ONCE = 4 * 1024 * 1024
 
 Corpus = Sequence[tuple[File, Digest]]
 
@@ -43,40 +47,63 @@ def keyword_scores(corpus: Corpus, query: str) -> list[float]:
     return scores
 
 
-def meaning_scores(corpus: Corpus, query: bytes, model: str) -> list[float | None]:
-    """None for a passage that has no vector from this model."""
-    vectors = b"".join(digest.vectors for _, digest in corpus if digest.model == model)
-    step = VECTORS_AT_ONCE // len(query) * len(query)
-    found = (
-        score for at in range(0, len(vectors), step) for score in similarities(query, vectors[at : at + step])
-    )
-    return [next(found) if digest.model == model else None for _, digest in corpus for _ in digest.spans]
+def meaning_scores(corpus: Corpus, query: str, embedder: Embedder) -> list[float | None]:
+    """How well a passage, its whole file and its path fit. None for one with no vector from this model."""
+    wanted, by_file = embedder.embed(query), {}
+    for file, digest in corpus:
+        if digest.model == embedder.key and digest.spans:
+            each, whole = similarities(wanted, digest.vectors)
+            by_file[file.path] = [score + FILE_SHARE * whole for score in each]
+    # The index holds no path, so the likeliest files' are embedded now.
+    likeliest = heapq.nlargest(PATHS_EMBEDDED, by_file, key=lambda path: max(by_file[path]))
+    fits = {path: similarities(wanted, path_vector(embedder, path))[1] for path in likeliest}
+    least = min(fits.values(), default=0)
+    scores: list[float | None] = []
+    for file, digest in corpus:
+        added = PATH_SHARE * fits.get(file.path, least)
+        scores += [score + added for score in by_file.get(file.path, ())] or [None] * len(digest.spans)
+    return scores
+
+
+@lru_cache(maxsize=4096)
+def path_vector(embedder: Embedder, path: str) -> bytes:
+    *folders, name = path.split("/")
+    return embedder.embed(" ".join(words_of(" ".join([*folders[-1:], name.rpartition(".")[0] or name]))))
 
 
 def joined_scores(keywords: list[float], meanings: list[float | None]) -> list[float]:
-    """Each as a share of its best. Where there is no vector, the keywords speak for both."""
+    """Each in standard deviations, so a rare name counts for much and a common word for little."""
     known = [score for score in meanings if score is not None]
     if not known:
         return keywords
-    floor = min(sum(known) / len(known), max(known) / 2)
-    best_meaning, best_words = max(known) - floor or 1, max(keywords) or 1
+    usual, spread, spread_of_words = fmean(known), spread_of(known), spread_of(keywords)
+    # With no vector, the best match of words stands level with the best match of meaning.
+    alone = max((max(known) - usual) / spread, 1) / (max(keywords) or 1)
     return [
-        words / best_words
-        if meaning is None
-        else MEANING_SHARE * (meaning - floor) / best_meaning + (1 - MEANING_SHARE) * words / best_words
+        KEYWORD_SHARE * words / spread_of_words
+        + (words * alone if meaning is None else max((meaning - usual) / spread, 0))
         for words, meaning in zip(keywords, meanings, strict=True)
     ]
 
 
+def spread_of(scores: list[float]) -> float:
+    usual = fmean(scores)
+    return math.sqrt(fmean([(score - usual) ** 2 for score in scores])) or 1
+
+
 def best_places(corpus: Corpus, scores: Sequence[float], limit: int) -> list[Place]:
+    """The best passage of each of the best files comes first, and then the rest in their order."""
     places = [Place(file, span) for file, digest in corpus for span in digest.spans]
-    waiting = [(-score, at) for at, score in enumerate(scores) if score > 0]
-    heapq.heapify(waiting)
-    chosen: list[Place] = []
+    order = sorted((at for at, score in enumerate(scores) if score > 0), key=lambda at: -scores[at])
+    leading: list[Place] = []
+    following: list[Place] = []
     taken: Counter[str] = Counter()
-    while waiting and len(chosen) < limit:
-        place = places[heapq.heappop(waiting)[1]]
+    for place in map(places.__getitem__, order):
         taken[place.file.key] += 1
-        if taken[place.file.key] <= MOST_FROM_A_FILE:
-            chosen.append(place)
-    return chosen
+        if taken[place.file.key] == 1 and len(leading) < LEADING_FILES:
+            leading.append(place)
+        elif taken[place.file.key] <= MOST_FROM_A_FILE:
+            following.append(place)
+        if len(leading) == LEADING_FILES and len(leading) + len(following) >= limit:
+            break
+    return [*leading, *following][:limit]

@@ -47,7 +47,7 @@ def rank(
     corpus = [(file, digests[file.key]) for file in files if file.key in digests]
     scores, notices = keyword_scores(corpus, query), []
     if embedder:
-        scores = joined_scores(scores, meaning_scores(corpus, embedder.embed(query), embedder.key))
+        scores = joined_scores(scores, meaning_scores(corpus, query, embedder))
     if unread := len(files) - len(corpus):
         notices.append(f"{unread:,} of {len(files):,} files are not read yet. Search again to cover more.")
     if bare := sum(digest.lacks_vectors(embedder) for _, digest in corpus):

@@ -46,7 +46,7 @@ def test_the_real_model_finds_what_shares_no_word(connect, settings, monkeypatch
     results = project.search("making image thumbnails")
 
     assert (results.ranking, results.notice, results.items[0].path) == ("hybrid", "", "z.py")
-    assert len(embedded) == len(["the new passage", "the query"])
+    assert [text.partition(":")[0] for text in embedded if ":" in text] == ["shrink photo"]
 
 
 def test_keywords_serve_during_a_download_and_after_it_fails(connect, settings, monkeypatch):
