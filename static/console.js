@@ -33,14 +33,15 @@ showLocalTimes();
 setInterval(tick, 500);
 document.addEventListener("htmx:afterSettle", showLocalTimes);
 
-document.addEventListener("htmx:afterRequest", (event) => {
-  const status = event.detail.xhr.status;
+function showConnection(status) {
   const banner = document.getElementById("offline");
   banner.hidden = !(status === 0 || status === 401 || status >= 500);
   for (const part of banner.querySelectorAll("[data-when]")) {
     part.hidden = part.dataset.when !== (status === 401 ? "logged-out" : "away");
   }
-});
+}
+
+document.addEventListener("htmx:afterRequest", (event) => showConnection(event.detail.xhr.status));
 
 // A second click while the first is on its way would start a second run.
 document.addEventListener("submit", (event) => {

@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("forgeai.console.automation_urls")),
     path("", include("forgeai.console.budget_urls")),
     path("", include("forgeai.console.model_urls")),
+    path("", include("forgeai.console.chat.urls")),
     path("", include("forgeai.console.review_urls")),
     path("", include("forgeai.console.search_urls")),
     path("repos", repositories.repository_list, name="repositories"),

@@ -19,7 +19,7 @@ Application = Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
 Viewer = tuple[bytes, int]
 
 RUN_POLL = re.compile(r"/runs/([0-9]{1,18})/live")
-POLLED_PAGES = ("/", "/activity", "/workers")
+OTHER_POLLS = re.compile(r"/|/activity|/workers|/chat/[0-9]{1,18}/live")
 # How late an idle page may learn that its session has ended.
 TRUST_SECONDS = 20
 
@@ -37,7 +37,7 @@ class PollGate:
         headers, of_run = dict(scope["headers"]), RUN_POLL.fullmatch(scope["path"])
         # One that sends a body could hold up the line by sending it slowly.
         is_plain = scope["method"] == "GET" and not {b"content-length", b"transfer-encoding"} & headers.keys()
-        if not (is_plain and b"hx-request" in headers and (of_run or scope["path"] in POLLED_PAGES)):
+        if not (is_plain and b"hx-request" in headers and (of_run or OTHER_POLLS.fullmatch(scope["path"]))):
             with self.line.ahead():
                 return await self.application(scope, receive, send)
 
