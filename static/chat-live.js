@@ -15,7 +15,7 @@ async function ask(address, body) {
     const text = await response.text();
     if (response.ok) return { status: response.status, text, location: response.headers.get("Location"), refusal: "" };
     const isPlain = response.headers.get("Content-Type")?.startsWith("text/plain");
-    const words = isPlain ? text : new DOMParser().parseFromString(text, "text/html").querySelector("main .text")?.textContent;
+    const words = isPlain ? text : new DOMParser().parseFromString(text, "text/html").querySelector("main h1 + p")?.textContent;
     const refusal = response.status === 401 ? "Your session has ended. Log in in a new tab, then try again." : words;
     return { status: response.status, refusal: refusal || `The server answered ${response.status}. Try again.` };
   } catch {

@@ -1,8 +1,9 @@
 """A model's Markdown as HTML in which nothing acts, loads or hides."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from html import escape
+from html import escape, unescape
 from urllib.parse import urlsplit
 
 from django.utils.safestring import SafeString
@@ -30,6 +31,7 @@ SUFFIXES = {
 PLACE = re.compile(
     r"(?P<path>[\w.-]{1,200}(?:/[\w.-]{1,200}){0,20}\.[A-Za-z]\w{0,9}):(?P<first>[1-9][0-9]{0,6})(?:[-\u2013](?P<last>[1-9][0-9]{0,6}))?"
 )
+TAG, ADDRESS, LETTER = re.compile("<[^>]*>"), re.compile('<a href="([^"]*)"'), re.compile("[A-Za-z]")
 # This only asks for the emoji's colours, and models write it often.
 EMOJI_FORM = re.compile("(?<=[\u2190-\u2bff\U0001f000-\U0001faff])\ufe0f")
 
@@ -39,9 +41,16 @@ parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrou
 
 def markdown(text: str, deadline: float) -> SafeString:
     """Only the parser is the library's: each tag and attribute is written here."""
-    if len(text) > MAX_CHARS:
-        return SafeString(f'<p class="text">{visible(text)}</p>')
-    return SafeString("".join(pieces(parser.parse(text), deadline)))
+    if len(text) <= MAX_CHARS:
+        html = "".join(pieces(parser.parse(text), deadline))
+        # Markdown drops a link's title, a row's extra cells and what is nested too deeply.
+        if letters_in(text) <= letters_in(unescape(TAG.sub("", html) + "".join(ADDRESS.findall(html)))):
+            return SafeString(html)
+    return SafeString(f'<p class="text">{visible(text)}</p>')
+
+
+def letters_in(text: str) -> Counter[str]:
+    return Counter(LETTER.findall(unescape(text)))
 
 
 def pieces(tokens: Sequence[Token], deadline: float) -> Iterator[str]:
