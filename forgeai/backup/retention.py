@@ -17,9 +17,11 @@ from forgeai.notices.models import Occasion
 from forgeai.notices.outbox import NEWS_FOR
 from runs.audit import log as audit
 from runs.audit.actors import WORKER, Actor
+from runs.chat.actions.turns import close_idle_chats
+from runs.chat.models import Card
 from runs.core.events import add_event
 from runs.core.models import Attachment, Event, Run, Turn, random_key
-from runs.core.states import ENDED
+from runs.core.states import ENDED, State
 from runs.core.transitions import lock_run
 from runs.options import current_options
 from runs.repos.models import Repository
@@ -28,6 +30,7 @@ BATCH = 200
 # Lets other writers in: SQLite has one at a time.
 BREATH_SECONDS = 0.02
 TRANSCRIPT_KINDS = (Event.Kind.MESSAGE, Event.Kind.TOOL, Event.Kind.OUTPUT)
+CHAT_KINDS = (Event.Kind.USER, Event.Kind.REPLY, Event.Kind.CARD, Event.Kind.CARD_UPDATE)
 PRUNED = (
     "The transcript was removed, since the run ended over {days:,} days ago: what the agents said and did, "
     "the containers' output and any attachments. Revisions, evidence, decisions and costs remain."
@@ -51,7 +54,8 @@ def days_ago(days: int) -> datetime:
 def transcript_of(run: Any) -> list[QuerySet[Any]]:
     return [
         Turn.objects.filter(run=run),
-        Event.objects.filter(run=run, kind__in=TRANSCRIPT_KINDS),
+        Event.objects.filter(run=run, kind__in=TRANSCRIPT_KINDS + CHAT_KINDS),
+        Card.objects.filter(chat_id=run),
         Attachment.objects.filter(run=run),
     ]
 
@@ -59,6 +63,8 @@ def transcript_of(run: Any) -> list[QuerySet[Any]]:
 def prune_transcripts(*, actor: Actor, dry_run: bool = False) -> int:
     if not (days := settings.FORGEAI_BACKUP.keep_transcripts_days):
         return 0
+    if not dry_run:
+        close_idle_chats(days_ago(days), actor=actor)
     has_any = Q(*map(Exists, transcript_of(OuterRef("pk"))), _connector=Q.OR)
     due = Run.objects.filter(has_any, state__in=ENDED, state_since__lt=days_ago(days))
     run_ids = list(due.order_by("pk").values_list("pk", flat=True))
@@ -113,7 +119,8 @@ def prune_git_stores(*, actor: Actor, dry_run: bool = False) -> int:
         with transaction.atomic():
             # No run can start on a locked repository.
             Repository.objects.select_for_update().filter(pk=store.stem).first()
-            needing = ~Q(state__in=ENDED) | Q(state_since__gte=days_ago(days))
+            idle_chat = Q(kind=Run.Kind.CHAT, state=State.AWAITING_INPUT)
+            needing = ~(Q(state__in=ENDED) | idle_chat) | Q(state_since__gte=days_ago(days))
             if Run.objects.filter(needing, repository=int(store.stem)).exists() or not store.exists():
                 continue
             count += 1

@@ -59,7 +59,8 @@ class Everything(Collector):
         yield from stored_metrics(
             {"state": State.values, "stage": [state.value for state in ACTIVE - {State.QUEUED}]}
         )
-        yield by_label("forgeai_runs", "Runs in each state.", "state", runs_by_state(Run.objects.all()))
+        runs = Run.objects.exclude(kind=Run.Kind.CHAT)
+        yield by_label("forgeai_runs", "Runs in each state.", "state", runs_by_state(runs))
         queue = queue_of(Run.objects.all())
         yield GaugeMetricFamily("forgeai_queue_depth", "Runs that wait for a worker.", queue.depth)
         yield GaugeMetricFamily(

@@ -30,7 +30,8 @@ def get_repository(actor: Actor, repository_id: int) -> Repository:
 
 
 def visible_runs(actor: Actor) -> QuerySet[Run]:
-    runs = Run.objects.all()
+    """Never a chat, which is private and has actions of its own."""
+    runs = Run.objects.exclude(kind=Run.Kind.CHAT)
     if not actor.is_at_least(Role.ADMIN) or actor.only_repositories is not None:
         runs = runs.filter(repository__in=visible_repositories(actor))
     return (
@@ -45,7 +46,15 @@ def get_run(actor: Actor, run_id: int) -> Run:
         # Not `first`: ordering by this many columns' names costs a third of the query.
         return visible_runs(actor).get(pk=run_id)
     except Run.DoesNotExist:
+        if is_own_chat(actor, run_id):
+            raise NotFoundError(f"Number {run_id} is a chat, not a run. It is at /chats/{run_id}.") from None
         raise NotFoundError(f"There is no run {run_id} that you have access to.") from None
+
+
+def is_own_chat(actor: Actor, run_id: int) -> bool:
+    """An admin can read everybody's."""
+    chats = Run.objects.filter(pk=run_id, kind=Run.Kind.CHAT, repository__in=visible_repositories(actor))
+    return (chats if actor.is_at_least(Role.ADMIN) else chats.filter(owner=actor.user_id or 0)).exists()
 
 
 def events_after(run: Run, number: int = 0) -> QuerySet[Event]:

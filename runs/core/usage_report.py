@@ -152,7 +152,8 @@ def add_spending(figures: Figures, row: dict[str, Any]) -> None:
 
 def outcomes(within: Q, months: list[date]) -> Iterator[Any]:
     start, end = (datetime.combine(day, time(), UTC) for day in (months[0], months_after(months[-1], 1)))
-    runs = Run.objects.filter(within, created_at__gte=start, created_at__lt=end).exclude(kind=Run.Kind.CHECK)
+    runs = Run.objects.filter(within, created_at__gte=start, created_at__lt=end)
+    runs = runs.exclude(kind__in=(Run.Kind.CHECK, Run.Kind.CHAT))
     first_revision = Revision.objects.filter(run=OuterRef("pk"), number=1)
     # Decisions on a plan come before the first revision.
     reviews = Event.objects.filter(

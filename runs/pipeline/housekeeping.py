@@ -6,7 +6,7 @@ import structlog
 from django.utils import timezone
 
 from runs.core.models import Run, Worker
-from runs.core.states import ENDED
+from runs.core.states import ENDED, State
 from runs.pipeline import services
 from sandbox import SandboxUnavailableError
 
@@ -14,6 +14,8 @@ log = structlog.get_logger()
 
 # Far longer than the console waits, since taking a slow worker's containers would spoil its runs.
 DEAD_AFTER = timedelta(minutes=2)
+# Few chats are ever closed. One that goes on after this installs again.
+CHAT_LEFT_AFTER = timedelta(hours=1)
 
 
 class Housekeeper:
@@ -26,6 +28,9 @@ class Housekeeper:
             sandbox.reap(self._spared_workers())
             holders = sandbox.runs_with_environments()
             going_on = Run.objects.filter(key__in=holders).exclude(state__in=ENDED)
+            going_on = going_on.exclude(
+                kind=Run.Kind.CHAT, state=State.AWAITING_INPUT, state_since__lt=timezone.now() - CHAT_LEFT_AFTER
+            )
             for run in holders - set(going_on.values_list("key", flat=True)):
                 sandbox.forget_run(run)
             sandbox.collect()

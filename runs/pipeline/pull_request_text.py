@@ -115,11 +115,16 @@ def commit_message(run: Run, people: PeoplesPart = NOBODY, conventions: Conventi
     return "\n\n".join(part for part in (subject, details, "\n".join(trailers)) if part) + "\n"
 
 
+def is_as_proposed_in_a_chat(run: Run) -> bool:
+    return hasattr(run, "handover") and not run.turns.filter(conversation="coder").exists()
+
+
 def summary_sections(run: Run, people: PeoplesPart) -> list[str]:
     """A person's text is as inert as a model's: it begins as the model's, and must not pass for evidence."""
     author = "a scripted model" if run.is_scripted else f"the model {code_span(run.model)}"
     if not people.text_by:
-        sections = [f"In the words of {author}:", code_block(run.summary, MAX_SUMMARY)]
+        speaker = code_span(run.owner.username) if is_as_proposed_in_a_chat(run) else author
+        sections = [f"In the words of {speaker}:", code_block(run.summary, MAX_SUMMARY)]
     elif people.text:
         sections = [f"As edited by {code_span(people.text_by)}:", code_block(people.text, MAX_SUMMARY)]
     else:

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from datetime import datetime
 from decimal import Decimal
 
 from django.db import transaction
@@ -12,10 +13,10 @@ from runs.chat.open_file import OpenFile, checked_open_file
 from runs.core.actions.inputs import MAX_TASK, checked_cost, checked_text
 from runs.core.errors import ConflictError
 from runs.core.events import add_event
-from runs.core.models import Event
+from runs.core.models import Event, Run
 from runs.core.states import State
 from runs.core.terms import policy_of
-from runs.core.transitions import move
+from runs.core.transitions import lock_run, move
 from runs.core.typed_text import redact_typed
 
 TITLE_CHARS = 70
@@ -81,8 +82,18 @@ def close_chat(chat_id: int, *, actor: Actor) -> Chat:
     return chat
 
 
+def close_idle_chats(since: datetime, *, actor: Actor) -> None:
+    """Retention counts from a run's end, and few people close a chat."""
+    idle = Run.objects.filter(kind=Run.Kind.CHAT, state=State.AWAITING_INPUT, state_since__lt=since)
+    for run_id in list(idle.values_list("pk", flat=True)):
+        with transaction.atomic():
+            run = lock_run(run_id)
+            if idle.filter(pk=run_id).exists():
+                end_chat(run.chat, actor)
+
+
 def end_chat(chat: Chat, actor: Actor) -> None:
     feed.break_off(chat.run, chat, feed.STOPPED)
-    chat.enter(Chat.Phase.CLOSED)
+    chat.enter(Chat.Phase.CLOSED, open_file=None)
     move(chat.run, State.CANCELLED, reason=f"Closed by {actor.name}.")
     record(chat, "closed", actor)

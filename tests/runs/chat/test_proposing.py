@@ -29,6 +29,7 @@ def test_a_proposal_is_verified_reviewed_and_approved_like_any_change(talk, work
     assert run.events.filter(text=f"Working from main at {chat.run.base_commit[:12]}.").exists()
     assert (run.revision.parent, run.revision.title) == (workshop.refs()["main"], "Make add add")
     assert bytes(run.revision.diff).decode() == talk.patch
+    assert "In the words of `admin`" in run.revision.body
     assert not workshop.asked("planner") + workshop.asked("coder")
     assert "Make it add" in workshop.asked("reviewer")[0].text and list(workshop.refs()) == ["main"]
 
