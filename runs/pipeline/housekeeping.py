@@ -29,7 +29,9 @@ class Housekeeper:
             holders = sandbox.runs_with_environments()
             going_on = Run.objects.filter(key__in=holders).exclude(state__in=ENDED)
             going_on = going_on.exclude(
-                kind=Run.Kind.CHAT, state=State.AWAITING_INPUT, state_since__lt=timezone.now() - CHAT_LEFT_AFTER
+                kind=Run.Kind.CHAT,
+                state=State.AWAITING_INPUT,
+                state_since__lt=timezone.now() - CHAT_LEFT_AFTER,
             )
             for run in holders - set(going_on.values_list("key", flat=True)):
                 sandbox.forget_run(run)

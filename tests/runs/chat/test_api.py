@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -81,7 +80,9 @@ def test_a_chat_is_its_owners(talk, workshop):
         (Api("owner", scope="read"), 200, 403),
         (Api("admin"), 200, 403),
     ):
-        assert {api.get(f"{chat}{part}").status_code for part in ("", "/events", "/diff", "/export")} == {reading}
+        assert {api.get(f"{chat}{part}").status_code for part in ("", "/events", "/diff", "/export")} == {
+            reading
+        }
         deeds = ("stop", "close", "compact", "resume", "propose", f"cards/{card.pk}/apply")
         assert {api.post(f"{chat}/{deed}").status_code for deed in deeds} == {acting}
     assert Api("admin").get("/chats").json()["items"] == []
@@ -95,7 +96,7 @@ def test_a_chat_is_its_owners(talk, workshop):
 
 
 def test_retention_closes_a_forgotten_chat_and_later_removes_what_was_said(talk, settings):
-    settings.FORGEAI_BACKUP = replace(settings.FORGEAI_BACKUP, keep_transcripts_days=30)
+    settings.FORGEAI_BACKUP = settings.FORGEAI_BACKUP.model_copy(update={"keep_transcripts_days": 30})
     talk.start(FIX, say("Done."), mode="agent", auto_apply=True)
     talk.say()
     prune_transcripts(actor=COMMAND_LINE)
