@@ -146,8 +146,8 @@ def test_a_chat_keeps_within_a_limit_that_is_set_after_its_start(workshop, local
         chats.start_chat(1, model=HOSTED, actor=workshop.actor)
 
 
-def test_notes_are_compacted_within_the_limit(workshop, local, configure):
-    configure({"summariser": SMALL})
+def test_notes_are_compacted_within_the_limit(workshop, local):
+    set_defaults(1, {"summariser": {"model": SMALL}}, actor=workshop.actor)
     run = workshop.queue(files=FILES)
     actions.cancel(run.pk, actor=workshop.actor)
     change_section(1, Memory, {"enabled": True}, actor=workshop.actor)
