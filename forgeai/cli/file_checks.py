@@ -1,5 +1,6 @@
 """`forgeai agents check` and `forgeai plan check`: how ForgeAI reads a file. Neither needs a server."""
 
+import sys
 from pathlib import Path
 
 from policy import UserError, printable_path
@@ -39,4 +40,5 @@ def check_plan(file: str) -> None:
 
 def show(text: str, indent: int = 0) -> None:
     for line in filter(str.strip, text.split("\n")):
-        print(" " * indent + printable_path(line.expandtabs(4).rstrip()))
+        shown, encoding = " " * indent + printable_path(line.expandtabs(4).rstrip()), sys.stdout.encoding
+        print(shown.encode(encoding, "backslashreplace").decode(encoding))
