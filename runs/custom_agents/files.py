@@ -47,7 +47,7 @@ OTHER_NAMES = {
     "allowed-tools": "tools",
     "instructions": "prompt",
 }
-KEY_IN_BODY = re.compile(r"(?:---\s*)?(?:(?:name|description):.*\s*)*(tools|model):", re.IGNORECASE)
+KEY_IN_BODY = re.compile(r"(?:---\s*+)?(?:(?:name|description):.*+\s*+)*+(tools|model):", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,10 @@ def test_what_is_no_agent_file_is_refused():
         assert problem in read_agent("a.md", content).problem
 
 
+def test_a_prompt_made_to_stall_a_pattern_is_read():
+    assert read("name: a", "name:   \n" * 3_000).problem == ""
+
+
 def test_the_built_in_agents_are_sound():
     assert len(built_in_agents()) == 5
     assert all(agent.description and not agent.problem for agent in built_in_agents())

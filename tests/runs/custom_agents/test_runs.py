@@ -136,6 +136,15 @@ def test_the_installations_folder_wins_over_what_is_built_in_and_a_broken_file_h
         queue(workshop, "bug-fixer")
 
 
+def test_an_agents_model_is_held_to_the_repositorys_providers(workshop, repository, settings, tmp_path):
+    settings.FORGEAI = replace(settings.FORGEAI, agents_dir=tmp_path)
+    (tmp_path / "hosted.md").write_text("---\nmodel: anthropic:small\n---\nOurs.")
+    repository.allowed_providers = ["ollama"]
+    repository.save()
+    with pytest.raises(UserError, match="ollama"):
+        queue(workshop, "hosted")
+
+
 def test_a_file_with_no_list_of_tools_keeps_the_list_of_the_agent_that_it_replaces(workshop, repository):
     built_in = choose_agent(repository, "docs-writer")
     commit_files(workshop.remote, {PATH: "---\n---\nAnything goes."})
@@ -148,6 +157,7 @@ def test_a_file_with_no_list_of_tools_keeps_the_list_of_the_agent_that_it_replac
     assert not Policy().check_path(PATH, Access.WRITE).allowed
 
 
+@pytest.mark.postgresql
 def test_an_admin_reads_accepts_and_revokes_exact_content(workshop, repository, client):
     api, page = TokenClient(workshop.person), "/repos/1/custom-agents"
     client.force_login(workshop.person, backend="django.contrib.auth.backends.ModelBackend")

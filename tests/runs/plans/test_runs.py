@@ -117,6 +117,7 @@ def test_a_failed_task_pauses_the_run_and_is_tried_again_with_advice(workshop, c
 
 
 @pytest.mark.parametrize(("rest", "last"), [(False, "x"), (True, " ")])
+@pytest.mark.postgresql
 def test_skipping_takes_the_tasks_edits_back_on_any_worker(workshop, settings, rest, last):
     half = give_up(write("half"), call("write_file", path="one", content="spoilt"))
     run = queue(
