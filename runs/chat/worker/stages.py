@@ -116,12 +116,10 @@ def compact(context: RunContext, chat: Chat) -> None:
 
 def record_fault(run: Run, fault: Exception) -> None:
     """No fault ends a chat, and none is retried behind the back of a person who is watching."""
-    cap = ""
-    if isinstance(fault, CapReachedError):
-        cap = run.budget.reached = fault.cap
-        run.budget.save(update_fields=["reached"])
+    cap = run.budget.reached = fault.cap.value if isinstance(fault, CapReachedError) else ""
+    run.budget.save(update_fields=["reached"])
     feed.break_off(run, chat_of(run), feed.FAILED)
-    add_event(run, Event.Kind.ERROR, words_for(fault), cap=str(cap))
+    add_event(run, Event.Kind.ERROR, words_for(fault), cap=cap)
 
 
 def words_for(fault: Exception) -> str:

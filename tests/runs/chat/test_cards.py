@@ -120,6 +120,7 @@ def test_a_worker_that_dies_applies_no_card_twice(talk, workshop, monkeypatch, s
     settings.FORGEAI = replace(settings.FORGEAI, data_dir=settings.FORGEAI.data_dir / "empty")
     workshop.work()
     assert talk.patch == card.diff and len(workshop.audited("chat.card_applied")) == 1
+    assert "Edited calc.py" in talk.seen.last
     assert talk.texts("reply")[-1] == "Done." and len(workshop.model.requests) == 2
 
 

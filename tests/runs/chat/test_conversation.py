@@ -64,6 +64,16 @@ def test_only_so_many_turns_are_sent_again_and_a_summary_stands_for_older_ones(t
     assert "the-notes" not in talk.seen.text and "-five" not in talk.seen.text
 
 
+def test_a_long_conversation_is_summarised_by_itself(talk, workshop, monkeypatch):
+    monkeypatch.setattr("runs.pipeline.model_choice.window_of_model", lambda model: 4_000)
+    talk.start(lambda seen: say("the-notes" if "Write the notes" in seen.last else "Yes."), turns_resent=3)
+    for number in range(7):
+        talk.say(f"m-{number} {'word ' * 600}")
+        assert talk.seen.text.count(f"m-{number} ") == 1
+    assert "the-notes" in talk.seen.text and "m-3 " not in talk.seen.text
+    assert talk.texts("reply", "error") == ["Yes."] * 7
+
+
 def test_a_failed_summary_takes_nothing_away(talk):
     talk.start(say("r-one"), say(""), say("r-two"))
     talk.say("m-one")
