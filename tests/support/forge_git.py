@@ -12,7 +12,9 @@ def git_environment(**extra):
         f"GIT_{who}_{what}": value for who in ("AUTHOR", "COMMITTER") for what, value in names.items()
     }
     isolation = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_TERMINAL_PROMPT": "0"}
-    return {"PATH": os.environ["PATH"], **identity, **isolation, **extra}
+    # Otherwise each commit and each push starts another git, to see whether it should tidy up.
+    untidy = {"GIT_CONFIG_PARAMETERS": "'maintenance.auto=false' 'receive.autogc=false'"}
+    return {"PATH": os.environ["PATH"], **identity, **isolation, **untidy, **extra}
 
 
 def git(*arguments, cwd=None, authorization=""):
@@ -26,7 +28,7 @@ def git(*arguments, cwd=None, authorization=""):
 def push_commit(url, branch, files, *, parent=None, authorization=""):
     """Pushes one commit that writes these files (path to text or bytes), on top of the branch `parent`."""
     with tempfile.TemporaryDirectory() as folder:
-        git("init", "--quiet", cwd=folder)
+        git("init", "--quiet", "--template=", cwd=folder)
         if parent:
             git("pull", "--quiet", url, parent, cwd=folder, authorization=authorization)
         for name, content in files.items():
@@ -40,5 +42,9 @@ def push_commit(url, branch, files, *, parent=None, authorization=""):
 
 def list_refs(url, authorization=""):
     """Full ref names to commit ids."""
-    lines = git("ls-remote", "--refs", url, authorization=authorization).splitlines()
+    if isinstance(url, Path):
+        # One process, where ls-remote starts three.
+        lines = git("for-each-ref", "--format=%(objectname) %(refname)", cwd=url).splitlines()
+    else:
+        lines = git("ls-remote", "--refs", url, authorization=authorization).splitlines()
     return {ref: commit for commit, ref in map(str.split, lines)}

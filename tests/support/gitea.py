@@ -46,6 +46,11 @@ MAX_RESPONSE_ITEMS = 2
 ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
 ENABLED = false
+; Each would run git after every push, or keep an index, for pages that no test opens.
+[actions]
+ENABLED = false
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [log]
 LEVEL = Warn
 """
@@ -146,6 +151,8 @@ class GiteaServer:
         for path in (work, settings) if switch else ():
             os.chown(path, account.pw_uid, account.pw_gid)
         environment = {"PATH": os.environ["PATH"], "HOME": str(work), "USER": account.pw_name}
+        # Each push starts the program for three hooks, and collecting garbage is a third of a start.
+        environment |= {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
         self._command = [self._program, "--config", str(settings)]
         self._options = {"cwd": work, "env": environment, "stdin": subprocess.DEVNULL, **switch}
 
