@@ -1,6 +1,8 @@
 import shutil
+import time
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -8,6 +10,7 @@ from django.utils import timezone
 from forgeai.backup.dumping import table_records
 from runs.core.actions.automation import change_section
 from runs.core.actions.repository_rules import set_repository_rules
+from runs.pipeline.leases import LeaseKeeper
 from runs.repos.automation.search import Search
 from runs.search import actions, corpus, files, syncing
 from runs.search.digests import Digest
@@ -28,6 +31,7 @@ def switch_off(project):
     change_section(project.repository.pk, Search, {"automatic": False}, actor=project.admin)
 
 
+@pytest.mark.postgresql
 def test_a_sync_reads_only_new_blobs_and_drops_old_ones(connect):
     project = connect()
     assert (project.index.state, project.do_chores().state, project.index.new_files) == ("never", "ready", 3)
@@ -43,7 +47,7 @@ def test_a_sync_reads_only_new_blobs_and_drops_old_ones(connect):
     assert project.paths_for("resending parcels") == ["net/uploads.py"]
 
 
-def test_with_nothing_new_it_opens_no_store_and_idles_on_two_queries(
+def test_with_nothing_new_it_opens_no_store_and_idles_on_few_queries(
     connect, settings, django_assert_num_queries
 ):
     project = connect()
@@ -54,7 +58,7 @@ def test_with_nothing_new_it_opens_no_store_and_idles_on_two_queries(
     index = project.do_chores()
 
     assert (index.synced_at, index.checked_at > synced_at, stores.exists()) == (synced_at, True, False)
-    with django_assert_num_queries(2 + 1):
+    with django_assert_num_queries(3):
         project.do_chores()
 
 
@@ -166,6 +170,19 @@ def test_a_request_during_a_sync_gets_a_sync_of_its_own(connect):
     syncing.Sync(claimed).run()
 
     assert project.index.state == "queued" and project.index.due_at
+
+
+def test_a_sync_rests_only_while_its_worker_has_a_run(connect, monkeypatch):
+    rests = []
+    monkeypatch.setattr(syncing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=rests.append))
+    monkeypatch.setattr(syncing, "keeper", keeper := LeaseKeeper())
+    connect().sync()
+    assert rests == []
+
+    keeper.leases["a run"] = None
+    connect(name="other").sync()
+
+    assert len(rests) == len(FILES)
 
 
 def test_repositories_share_nothing(connect):

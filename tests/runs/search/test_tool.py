@@ -6,10 +6,11 @@ from runs.core.models import Run
 from runs.evals.purse import Purse
 from runs.evals.tool_choice import ToolChoice, scores_of
 from runs.search.models import IndexedBlob
+from tests.runs.chat.conftest import Talk
 from tests.runs.pipeline.conftest import sandbox as sandbox
 from tests.runs.pipeline.conftest import workshop as workshop
 from tests.support import calculator
-from tests.support.model_script import by_role, call, http_error
+from tests.support.model_script import by_role, call, http_error, say
 
 FIND = call("sem_search", query="doubling a walrus")
 APPROVE = call("submit_review", verdict="approve")
@@ -77,3 +78,15 @@ def test_the_eval_suite_judges_the_first_search(workshop):
         "concept": {"right": 1, "judged": 1},
         "exact": {"right": 0, "judged": 2},
     }
+
+
+def test_a_chat_finds_an_edit_that_was_applied(workshop):
+    talk = Talk(workshop)
+    talk.start(
+        call("write_file", path="zoo.py", content="def feed_walrus(): ...\n"), FIND, say("Done"), mode="agent"
+    )
+    talk.say()
+
+    talk.apply()
+
+    assert "zoo.py:1-1 feed_walrus" in workshop.model.requests[-1].last
