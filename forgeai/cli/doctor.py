@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -104,9 +104,14 @@ def sandbox_findings(options: Options, look: Callable[[Sandbox], list[Finding]])
 
 
 def try_model(options: Options) -> str:
+    if chosen := model_from_page(options):
+        return ask_model(chosen, options)
     if not options.model and options.endpoints:
         provider = next(iter(options.endpoints))
-        raise UserError(f"The provider {provider} has no default model. Set FORGEAI_MODEL={provider}:MODEL.")
+        raise UserError(
+            f"The provider {provider} has no default model. Set FORGEAI_MODEL={provider}:MODEL, "
+            "or choose one on the Models page."
+        )
     if not options.model:
         raise UserError(
             "None is set up, so only the sample run works. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, "
@@ -114,6 +119,16 @@ def try_model(options: Options) -> str:
             "server."
         )
     return ask_model(options.model, options)
+
+
+def model_from_page(options: Options) -> str:
+    """The installation's default, which overrules FORGEAI_MODEL. The database has a finding of its own."""
+    from runs.core.model_defaults import ALL, Defaults
+
+    with suppress(UserError, OutageError), explained_faults():
+        if options.endpoints and not pending_migrations() and (default := Defaults(None, {}).in_effect(ALL)):
+            return default.model
+    return ""
 
 
 def other_model_findings(options: Options) -> Iterator[Finding]:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from forgeai.cli.doctor import ask_model
+from forgeai.cli.doctor import ask_model, try_model
 from runs.budgets.models import Call
 from runs.budgets.prices import price_of
 from runs.core import actions
+from runs.core.model_defaults import ALL
 from runs.providers import Usage
+from runs.repos.models import ModelDefault
 from tests.support.model_server import say
 from tests.support.ollama_server import OllamaServer
 
@@ -58,8 +60,9 @@ def test_a_cloud_model_is_not_taken_to_be_free():
     assert price_of("ollama:big:120b-cloud", Usage(input_tokens=9)) is None
 
 
-def test_doctor_tells_the_true_window_and_the_fallback(ollama, settings):
+def test_doctor_tells_the_true_window_and_the_fallback(transactional_db, ollama, settings):
     ollama.script = lambda seen: say("OK")
     options = replace(settings.FORGEAI, endpoints={"ollama": ollama.endpoint()})
     assert "8,192 tokens. It has no tool calling" in ask_model("ollama:plain:1b", options)
-    assert ask_model("ollama:coder:7b", options).endswith("32,768 tokens.")
+    ModelDefault.objects.create(role=ALL, model="ollama:coder:7b")
+    assert try_model(options) == "ollama:coder:7b answers. Its context window is taken to be 32,768 tokens."
