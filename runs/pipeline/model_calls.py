@@ -7,8 +7,6 @@ from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from django.db import transaction
-
 from policy import OutageError, UserError
 from runs.budgets.caps import CapReachedError
 from runs.budgets.models import Call
@@ -79,21 +77,21 @@ def call_model(
     try:
         with context.writing() as run:
             spending.charge(run, call, reply.usage)
-            if reply.tools_in_prompt:
-                note_json_actions(context.lease, run, reply.model)
             return record(run, reply)
     except Exception:
         spending.charge_unused_reply(call, reply.usage)
         raise
 
 
-def note_json_actions(lease: Lease, run: Run, model: str) -> None:
+def note_json_actions(context: RunContext, model: str) -> None:
     """Once for each model of a run, however many workers hold it."""
-    if model in (noted := noted_models.setdefault(lease, set())):
+    if model in (noted := noted_models.setdefault(context.lease, set())):
         return
-    if not run.events.filter(kind=Event.Kind.NOTE, data__notice=JSON_ACTIONS, data__model=model).exists():
-        add_event(run, Event.Kind.NOTE, NO_TOOL_CALLING.format(model=model), notice=JSON_ACTIONS, model=model)
-    transaction.on_commit(lambda: noted.add(model))
+    with context.writing() as run:
+        if not run.events.filter(kind=Event.Kind.NOTE, data__notice=JSON_ACTIONS, data__model=model).exists():
+            text = NO_TOOL_CALLING.format(model=model)
+            add_event(run, Event.Kind.NOTE, text, notice=JSON_ACTIONS, model=model)
+    noted.add(model)
 
 
 def first_reply(
@@ -169,6 +167,9 @@ def ask(
         attempts.append(call)
         turnstile.leave(lease)
         try:
+            # Before the reply, which may take minutes on a local model.
+            if request.tools and not attempt.tools:
+                note_json_actions(context, model)
             return send(replace(attempt, max_output_tokens=call.output_tokens, window=window))
         except Exception as fault:
             if (seconds := billable_seconds(fault)) is None:
