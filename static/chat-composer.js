@@ -140,7 +140,10 @@ const composer = (() => {
     box.focus();
   });
 
-  document.addEventListener("click", ({ target }) => {
+  document.addEventListener("click", (event) => {
+    const { target } = event;
+    // By a double click's second half, the next card's Apply may lie under the pointer, or Stop where Send was.
+    if (event.detail > 1 && target.closest('button[form="act"], .offer button')) event.preventDefault();
     for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
   });
   document.addEventListener("keydown", ({ key, target }) => {

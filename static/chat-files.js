@@ -9,6 +9,7 @@ const files = (() => {
   const source = () => holder.querySelector(".source");
   const numberOf = (node) => Number((node?.closest ? node : node?.parentElement)?.closest(".source > .line")?.dataset.line ?? 0);
   let [anchor, cursor, requests, typing] = [0, 0, 0, 0];
+  let openAgain;
 
   const range = () => (anchor ? [Math.min(anchor, cursor), Math.max(anchor, cursor)] : []);
   const lineAt = (number) => source()?.children[number - view().dataset.firstLine];
@@ -39,8 +40,8 @@ const files = (() => {
   function select(from, to) {
     [anchor, cursor] = lineAt(from) ? [from, lineAt(to) ? to : Number(source().lastChild.dataset.line)] : [0, 0];
     const [first, last] = range();
-    for (const line of holder.querySelectorAll(".chosen")) line.classList.remove("chosen");
-    for (let number = first; number <= last; number++) lineAt(number).classList.add("chosen");
+    for (const line of holder.querySelectorAll(".selected")) line.classList.remove("selected");
+    for (let number = first; number <= last; number++) lineAt(number).classList.add("selected");
     bar.hidden = !source() || form.hidden;
     bar.firstElementChild.textContent = !first ? "Select lines to ask about them."
       : first === last ? `Line ${first} is selected.` : `Lines ${first} to ${last} are selected.`;
@@ -49,6 +50,8 @@ const files = (() => {
   }
 
   async function open(path, { lines = "", firstLine = "", find = "", inPlace = false } = {}) {
+    clearTimeout(typing);
+    openAgain = () => open(path, { lines, firstLine, find, inPlace });
     const [request, address] = [++requests, new URL(panel.dataset.url, location)];
     const [first, last] = lines.split("-").map(Number);
     for (const [name, value] of Object.entries({ path, find, line: firstLine || first || 1 })) address.searchParams.set(name, value);
@@ -61,14 +64,16 @@ const files = (() => {
     trouble.textContent = refusal;
     if (refusal) {
       if (!view()) holder.firstElementChild.replaceChildren(rootButton());
-      else if (inPlace) attach("");
+      else if (inPlace && path) open("");
       return;
     }
     const [hadFocus, top] = [holder.contains(document.activeElement), holder.querySelector(".pane")?.scrollTop];
     const wasAttached = Boolean(form.elements.path.value);
     holder.innerHTML = text;
     if (!find) finder.value = "";
-    select(first, last || first);
+    // The reader may have selected other lines meanwhile.
+    if (inPlace) select(anchor, cursor);
+    else select(first, last || first);
     if (inPlace && !wasAttached) attach("");
     if (inPlace) holder.querySelector(".pane").scrollTop = top;
     else if (anchor) source().scrollTop = lineAt(anchor).offsetTop - source().clientHeight / 4;
@@ -105,12 +110,16 @@ const files = (() => {
   });
 
   finder.addEventListener("input", () => {
+    // An answer that is on its way would empty the field.
+    requests++;
+    panel.ariaBusy = "true";
     clearTimeout(typing);
-    typing = setTimeout(() => open("", { find: finder.value.trim() }), 150);
+    openAgain = () => open("", { find: finder.value.trim() });
+    typing = setTimeout(openAgain, 150);
   });
   finder.addEventListener("keydown", (event) => {
     const first = holder.querySelector(".entries button");
-    if (!first || !["Enter", "ArrowDown"].includes(event.key)) return;
+    if (!first || panel.ariaBusy === "true" || !["Enter", "ArrowDown"].includes(event.key)) return;
     event.preventDefault();
     first.focus();
     if (event.key === "Enter") first.click();
@@ -158,9 +167,11 @@ const files = (() => {
 
   // After an edit, so that what is shown is what the agent sees.
   document.addEventListener("chat:changed", ({ detail: before }) => {
-    if (!view() || !before.tree || before.tree === live.state().tree || panel.ariaBusy === "true") return;
+    if (!before.tree || before.tree === live.state().tree) return;
+    if (panel.ariaBusy === "true") return openAgain();
+    if (!view()) return;
     const { path, firstLine } = view().dataset;
-    open(path, { lines: range().join("-"), firstLine, find: finder.value.trim(), inPlace: true });
+    open(path, { firstLine, find: finder.value.trim(), inPlace: true });
   });
 
   return {

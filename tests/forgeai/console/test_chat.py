@@ -8,6 +8,7 @@ import pytest
 from forgeai.console.chat import transcript
 from forgeai.console.chat.markdown import MAX_CHARS, markdown
 from forgeai.console.review.colouring import colouring_deadline
+from runs.budgets.models import Budget
 from runs.chat import actions, feed
 from runs.chat.models import Card, Chat
 from runs.core.events import add_event
@@ -157,3 +158,18 @@ def test_a_long_card_says_what_it_leaves_out(chat, console_as):
     page = owner.get(f"/chat/{chat.pk}").text
     assert "5 more lines are not shown" in page and "the_last" not in page
     assert "the_last" in owner.get(f"/chat/{chat.pk}/cards/{card.pk}").text
+
+
+def test_a_reached_budget_asks_for_a_higher_one_and_a_fallback_is_a_notice(chat, console_as):
+    add_event(chat.run, Kind.NOTE, "It has no tool calling.", notice="json_actions")
+    add_event(chat.run, Kind.ERROR, "It has spent $3.", cap="cost")
+    Chat.objects.update(phase="idle", is_unfinished=True)
+    Budget.objects.update(reached="cost")
+    owner, url = console_as("owner"), f"/chat/{chat.pk}"
+    page = owner.get(url).text
+    assert 'warn text">It has no tool calling.' in page
+    assert "A limit was reached." in page and "New budget in dollars" in page
+    refused = owner.post(f"{url}/resume", {"max_cost_usd": "1"}, headers=IN_PLACE)
+    assert "Give a budget above" in refused.text
+    assert owner.post(f"{url}/resume", {"max_cost_usd": "$5"}, headers=IN_PLACE).status_code == 204
+    assert Budget.objects.get().max_cost_usd == 5

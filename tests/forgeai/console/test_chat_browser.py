@@ -100,6 +100,8 @@ def test_an_agents_edits_are_skipped_applied_undone_restored_and_proposed(page, 
     expect(source).to_contain_text("a - b")
     assert_accessible(page)
 
+    button(fix, "Apply").dispatch_event("click", {"detail": 2})
+    assert page.locator("#act").get_attribute("aria-busy") is None
     button(fix, "Apply").click()
     expect(page.locator(".is-reply strong")).to_have_text("adds")
     expect(page.locator(".stats").last).to_have_text(re.compile(r"tokens in, \d+ out · .*% of context.*s ·"))
