@@ -8,6 +8,7 @@ const composer = (() => {
   const SETTINGS = ["mode", "model", "agent", "auto_apply", "turns_resent", "title"];
   const draftKey = (path) => `draft of ${form.dataset.owner} at ${path}`;
   const ownKey = draftKey(location.pathname.replace(/(\/chat\/\w+).*/, "$1"));
+  const underWay = new Set();
   let [saving, isSending] = [Promise.resolve(true), false];
 
   function refuse(words) {
@@ -104,13 +105,16 @@ const composer = (() => {
     const isOurs = target.method === "post" && (target.id === "act" || target.closest("#chat"));
     if (!isOurs || event.defaultPrevented) return;
     event.preventDefault();
-    if (target === form) await sendMessage();
-    else {
-      submitter?.closest(".menu")?.removeAttribute("open");
-      await post(submitter?.getAttribute("formaction") ?? target.action, new FormData(target));
-      await live.poll();
-    }
+    // Many buttons share a form, and one that is under way must not hold up Stop.
     target.ariaBusy = "false";
+    if (target === form) return sendMessage();
+    const address = submitter?.getAttribute("formaction") ?? target.action;
+    if (underWay.has(address)) return;
+    underWay.add(address);
+    submitter?.closest(".menu")?.removeAttribute("open");
+    await post(address, new FormData(target));
+    await live.poll();
+    underWay.delete(address);
   });
   form.addEventListener("keydown", (event) => {
     // Safari ends a composition before it reports the key, which then has the code 229.

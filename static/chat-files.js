@@ -100,9 +100,12 @@ const files = (() => {
       show(true);
     } else if (target.closest("[data-toggle-files]")) {
       show(!layout.classList.contains("with-files"));
-      document.getElementById(layout.classList.contains("with-files") ? "find-file" : "show-files").focus();
+      // On a phone the field would raise the keyboard.
+      const inPanel = isNarrow.matches ? finder.nextElementSibling : finder;
+      (layout.classList.contains("with-files") ? inPanel : document.getElementById("show-files")).focus();
     }
   });
+  isNarrow.addEventListener("change", () => show(!isNarrow.matches));
   bar.lastElementChild.addEventListener("click", explain);
   chip.lastElementChild.addEventListener("click", () => {
     attach("");

@@ -12,6 +12,7 @@ from forgeai.console.timeline import MAX_OPEN_FOLDS, timeline_after, timeline_be
 from forgeai.console.views.forms import REFUSALS, is_in_place, render_refusal, typed_budget
 from runs.automation.holds import override_holds
 from runs.core import actions, selectors
+from runs.core.errors import NotFoundError
 from runs.reviews import actions as review_actions
 
 OBJECTIONS = {"request-changes": review_actions.request_changes, "reject": actions.reject}
@@ -20,7 +21,13 @@ DECISIONS = ("approve", "approve-plan", "resume", "message", "cancel", "override
 
 @require_safe
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
-    return render(request, "runs/page.html", page_context(request, run_id))
+    try:
+        return render(request, "runs/page.html", page_context(request, run_id))
+    except NotFoundError:
+        # The audit log and the usage pages link to a chat by its run.
+        if selectors.is_own_chat(actor_of(request), run_id):
+            return redirect("chat", run_id)
+        raise
 
 
 def page_context(request: HttpRequest, run_id: int) -> dict[str, Any]:

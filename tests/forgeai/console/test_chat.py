@@ -104,7 +104,8 @@ def test_a_chat_is_its_owners_and_an_admin_only_reads_it(chat, console_as):
     for end in ("", "/live", "/earlier", "/files", "/changes", f"/cards/{card.pk}"):
         assert colleague.get(url + end).status_code == 404, end
     assert colleague.get(f"/api/v1/chats/{chat.pk}/files").status_code == 404
-    page = admin.get(url).text
+    assert colleague.get(f"/runs/{chat.pk}").status_code == 404
+    page = admin.get(f"/runs/{chat.pk}", follow=True).text
     assert "can only read it" in page and "/apply" not in page
     for end in ("/send", "/settings", "/stop", "/propose", f"/cards/{card.pk}/apply"):
         assert [who.post(url + end).status_code for who in (colleague, admin)] == [404, 403], end

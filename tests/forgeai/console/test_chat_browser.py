@@ -15,6 +15,7 @@ from runs.core.models import Event, Run
 from runs.core.transitions import lock_run
 from runs.pipeline.answers import answer_job
 from runs.pipeline.runner import advance_run
+from runs.providers import preload_sdks
 from tests.support.browser import DESKTOP, allow_fault, assert_accessible, log_in
 from tests.support.model_server import ModelServer, call, calls, http_error, in_order, say
 from tests.support.repositories import make_repository
@@ -26,6 +27,8 @@ FILES = {
     "README.md": "# Calc\n",
     ".env": "TOKEN=1\n",
 }
+SECOND_CLICK_ACTS = """(button) =>
+    button.dispatchEvent(new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true }))"""
 FIX = call("apply_edit", path="src/calc.py", old="a - b", new="a + b")
 
 
@@ -43,6 +46,7 @@ def model(page, repository, live_worker, console_as, settings, tmp_path, monkeyp
             model=server.model(),
             endpoints={"anthropic": server.endpoint()},
         )
+        preload_sdks(settings.FORGEAI.endpoints)
         server.is_working = True
 
         def work(task, row_id):
@@ -100,8 +104,7 @@ def test_an_agents_edits_are_skipped_applied_undone_restored_and_proposed(page, 
     expect(source).to_contain_text("a - b")
     assert_accessible(page)
 
-    button(fix, "Apply").dispatch_event("click", {"detail": 2})
-    assert page.locator("#act").get_attribute("aria-busy") is None
+    assert button(fix, "Apply").evaluate(SECOND_CLICK_ACTS) is False
     button(fix, "Apply").click()
     expect(page.locator(".is-reply strong")).to_have_text("adds")
     expect(page.locator(".stats").last).to_have_text(re.compile(r"tokens in, \d+ out · .*% of context.*s ·"))
