@@ -35,9 +35,10 @@ def add_run_commands(commands: Commands) -> None:
     watch = add_command(commands, "watch", f"{CLIENT}running:watch", "follow a run, and answer what it asks")
     cancel = add_command(commands, "cancel", f"{CLIENT}running:cancel", "stop a run")
 
-    run.add_argument("task", metavar="TASK", help="what to do, or - for standard input")
+    run.add_argument("task", metavar="TASK", nargs="?", help="what to do, or - for standard input")
     add_repository(run)
     add_start(run)
+    run.add_argument("--plan", dest="plan_file", metavar="FILE", help="run a committed plan, task by task")
     run.add_argument("--role", help="such as tester or docs (implementer)")
     run.add_argument("--plan-approval", action="store_true", default=None, help="approve the plan first")
     run.add_argument("--max-cost", dest="max_cost_usd", metavar="USD", help="pause at this cost")
@@ -89,6 +90,7 @@ def add_repository(command: ArgumentParser) -> None:
 def add_start(command: ArgumentParser) -> None:
     command.add_argument("--base", metavar="BRANCH", help="the branch to start from (the default branch)")
     command.add_argument("--model", metavar="PROVIDER:MODEL", help="in place of the default")
+    command.add_argument("--agent", metavar="NAME", help="a custom agent")
 
 
 def add_json(command: ArgumentParser, what: str) -> None:

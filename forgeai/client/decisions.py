@@ -1,4 +1,4 @@
-"""Puts a waiting run's plan, command or question to the person at the terminal."""
+"""Puts a waiting run's plan, command, question or pause to the person at the terminal."""
 
 from forgeai.client.connection import Connection, Json, RefusedError
 from forgeai.client.screen import Screen
@@ -15,6 +15,8 @@ def put_to_person(server: Connection, screen: Screen, run: Json) -> bool:
             return decide_command(server, screen, route, run["pending_command"])
         if run["pending_question"]:
             return answer_question(server, screen, route, run["pending_question"])
+        if run["state"] == "paused":
+            return decide_pause(server, screen, route, run)
     except RefusedError as error:
         screen.note(indented(error), "yellow")
         # Somebody else was quicker, or the answer was not usable: look again.
@@ -52,3 +54,20 @@ def answer_question(server: Connection, screen: Screen, route: str, question: Js
     if answer := screen.ask("Your answer (nothing to leave it for later):"):
         server.post(f"{route}/questions/{int(question['id'])}/answer", answer=answer)
     return bool(answer)
+
+
+def decide_pause(server: Connection, screen: Screen, route: str, run: Json) -> bool:
+    skipping = {"s": "Skip the task"} if run.get("plan_file") else {}
+    match screen.choose(
+        "It is paused.", {"r": "Resume", "c": "Resume with a higher cap", **skipping, "l": "Later"}
+    ):
+        case "r":
+            server.post(f"{route}/resume")
+        case "c":
+            if cap := screen.ask(f"The cap is ${run['max_cost_usd']:.2f}. The new one, in US dollars:"):
+                server.post(f"{route}/resume", max_cost_usd=cap.removeprefix("$"))
+        case "s":
+            server.post(f"{route}/plan/skip")
+        case _:
+            return False
+    return True

@@ -1,6 +1,6 @@
 """Follows a run's timeline until the run comes to rest."""
 
-import time
+from time import monotonic, sleep
 
 from forgeai.client.connection import Connection, Json
 from forgeai.client.decisions import put_to_person
@@ -25,7 +25,7 @@ class Follower:
 
     def follow(self) -> Json:
         self.server.outlast_restarts()
-        began, pause = time.monotonic(), SHORTEST_PAUSE
+        began, pause = monotonic(), SHORTEST_PAUSE
         while True:
             # In this order, all that led to the state is shown before the state is acted on.
             run = self.server.get(self.route)
@@ -36,8 +36,8 @@ class Follower:
                 if not (self.screen.can_ask and put_to_person(self.server, self.screen, run)):
                     return run
                 continue
-            self.screen.status(f"{run['state'].replace('_', ' ')}, {time.monotonic() - began:.0f} s")
-            time.sleep(pause)
+            self.screen.status(f"{run['state'].replace('_', ' ')}, {monotonic() - began:.0f} s")
+            sleep(pause)
 
     def show_events(self) -> bool:
         before = self.last_event
@@ -45,7 +45,7 @@ class Follower:
             self.last_event = event["number"]
             if event["kind"] == "state":
                 self.screen.note(one_line(event["text"]), "bold")
-                if event["data"].get("state") in HELD and (reason := event["data"].get("reason")):
+                if event["data"].get("state") not in ENDED and (reason := event["data"].get("reason")):
                     self.screen.note(indented(reason))
             elif event["kind"] != "output" or self.verbose:
                 self.screen.note(indented(words_of(event)), STYLES.get(event["kind"], ""))

@@ -1,5 +1,6 @@
 """Finds the server's repository for a folder."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,14 @@ class Project:
     @property
     def name(self) -> str:
         return one_line(self.repository["name"])
+
+    def path_of(self, given: str) -> str:
+        """A path from the current folder, as the repository names it. Failing that, one from its root."""
+        if self.checkout is None or not os.path.lexists(given):
+            return given
+        if (path := self.checkout.path_of(Path(given))) is None:
+            raise UserError(f"{one_line(given)} is outside the checkout {self.checkout.root}.")
+        return path
 
     def unseen_work(self, base: str | None = None, *, can_choose_base: bool = True) -> str:
         """What the checkout has and the server will not see, in a sentence; or nothing."""

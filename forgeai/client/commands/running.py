@@ -19,6 +19,7 @@ LONGEST_INPUT = 2**20
 
 class Exit(IntEnum):
     REVIEW = 0
+    BAD_USAGE = 2
     WAITS = 3
     FAILED = 4
     STOPPED = 5
@@ -31,7 +32,8 @@ def run(
     server: Connection,
     screen: Screen,
     *,
-    task: str,
+    task: str | None,
+    plan_file: str | None,
     repository: str | None,
     base: str | None,
     detach: bool,
@@ -40,10 +42,14 @@ def run(
     wait: bool,
     **options: object,
 ) -> int:
+    if task is None and plan_file is None:
+        screen.note('forgeai: Give a task, as in `forgeai run "Fix add"`, or a plan file with --plan.')
+        return Exit.BAD_USAGE
     task = read_input() if task == "-" else task
     project = find_project(server, repository)
     if unseen := project.unseen_work(base):
         screen.warn(unseen)
+    options["plan_file"] = plan_file and project.path_of(plan_file)
     try:
         started = server.post("/runs", repo_id=project.id, task=task, base=base, **options)
     except KeyboardInterrupt:
