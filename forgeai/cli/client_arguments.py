@@ -19,6 +19,7 @@ EXIT_STATUS = (
 def add_client_commands(commands: Commands) -> None:
     add_run_commands(commands)
     add_review_commands(commands)
+    add_chat_commands(commands)
     workspace = add_group(commands, "workspace", "keep the server's search index up to date")
     sync = add_command(workspace, "sync", f"{CLIENT}workspace:sync", "index what has changed, with progress")
     add_repository(sync)
@@ -75,6 +76,23 @@ def add_review_commands(commands: Commands) -> None:
     approve.add_argument("--override-reason", metavar="TEXT", help="why to publish it against its verdict")
     approve.add_argument("--yes", dest="without_asking", action="store_true", help="do not ask again")
     add_json(approve, "the run")
+
+
+def add_chat_commands(commands: Commands) -> None:
+    chat = add_command(commands, "chat", f"{CLIENT}chatting:chat", "talk and work with an agent")
+    explain = add_command(commands, "explain", f"{CLIENT}explaining:explain", "explain lines of a file")
+    add_command(commands, "acp", f"{CLIENT}editing:serve", "serve the chat to an editor, over ACP")
+
+    explain.add_argument("place", metavar="FILE[:LINES]", help="such as src/app.py:10-20")
+    explain.add_argument("--question", metavar="TEXT", help="ask this about the lines instead")
+    for command in (chat, explain):
+        add_repository(command)
+        add_start(command)
+    chat.add_argument("--mode", choices=("chat", "agent"), help="talk only, or use tools (agent)")
+    chat.add_argument("--auto-apply", action="store_true", default=None, help="apply edits without asking")
+    earlier = chat.add_mutually_exclusive_group()
+    earlier.add_argument("--resume", dest="chat_id", metavar="CHAT_ID", type=number, help="go back to a chat")
+    earlier.add_argument("--continue", dest="latest", action="store_true", help="go back to your latest")
 
 
 def add_run_id(command: ArgumentParser) -> None:

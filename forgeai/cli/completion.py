@@ -1,6 +1,7 @@
 """`forgeai completion`: a script for the shell, made from the parser."""
 
 from argparse import ArgumentParser, _SubParsersAction
+from contextlib import suppress
 from pathlib import Path
 
 import shtab
@@ -13,7 +14,8 @@ PATH_METAVARS = ("FILE", "PATH", "FILE[:LINES]")
 def completion(shell: str) -> None:
     parser = build_parser()
     mark_paths(parser)
-    print(shtab.complete(parser, shell))
+    with suppress(BrokenPipeError):
+        print(shtab.complete(parser, shell), flush=True)
 
 
 def mark_paths(parser: ArgumentParser) -> None:

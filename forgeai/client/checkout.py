@@ -83,5 +83,8 @@ class Checkout:
             f"to these files, or check out the base branch.\n{os.fsdecode(done.stderr)}"
         )
 
+    def take_back(self, patch: bytes) -> bool:
+        return run_git(self.root, *APPLY, "--reverse", stdin=patch).returncode == 0
+
     def summary_of(self, patch: bytes) -> str:
         return os.fsdecode(run_git(self.root, *APPLY, "--stat", "--summary", stdin=patch).stdout)

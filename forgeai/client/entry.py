@@ -22,7 +22,7 @@ def client_command(function: Callable[..., int | None]) -> Callable[..., int]:
 
     @wraps(function)
     def command(**options: Any) -> int:
-        for stream in (sys.stdout, sys.stderr):
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         screen = Screen()

@@ -38,13 +38,9 @@ def apply(server: Connection, screen: Screen, *, run_id: int, check_only: bool, 
             "Go to one, or pass --force."
         )
     screen.note(f"Run {run_id}\n{describe(run)}")
-    apply_patch(screen, checkout, patch, check_only=check_only)
+    checkout.apply(patch, check_only=check_only)
     if not check_only:
         remember_seen(server, run)
-
-
-def apply_patch(screen: Screen, checkout: Checkout, patch: bytes, *, check_only: bool = False) -> None:
-    checkout.apply(patch, check_only=check_only)
     screen.say(checkout.summary_of(patch).rstrip())
     where = checkout.root
     screen.say(f"It fits {where}." if check_only else f"Applied to {where}. Nothing is staged or committed.")

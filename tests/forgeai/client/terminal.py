@@ -19,6 +19,7 @@ TAKE_TERMINAL = (
     "import fcntl, os, signal, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0); "
     "signal.signal(signal.SIGINT, signal.SIG_DFL); os.execvp(sys.argv[1], sys.argv[1:])"
 )
+PATIENCE = 90
 CTRL_C, CTRL_D = "\x03", "\x04"
 
 
@@ -46,7 +47,7 @@ class Terminal:
 
     def expect(self, words, then=""):
         """Waits for words that come after those last expected."""
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + PATIENCE
         while (found := self.text.find(words, self.read_up_to)) < 0:
             if not self._read() or time.monotonic() > deadline:
                 pytest.fail(f"{words!r} did not come in:\n{self.text}")
@@ -55,7 +56,7 @@ class Terminal:
             self.type(then)
 
     def status(self):
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + PATIENCE
         while self._read():
             assert time.monotonic() < deadline, self.text
         return self.process.wait(60)

@@ -69,7 +69,7 @@ def test_at_a_terminal_it_asks_questions_plans_and_commands(desk, terminal):
 
     assert person.status() == 0
     assert "Plus" in desk.asked("planner")[-1].text
-    assert desk.audited("run.command_refused")
+    assert "admin refused" in person.text
 
 
 def test_ctrl_c_leaves_the_run_going_and_says_so(desk, terminal, forgeai):

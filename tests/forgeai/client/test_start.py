@@ -47,8 +47,12 @@ def test_tab_completes_in_a_real_shell(forgeai, terminal, tmp_path, monkeypatch,
     (tmp_path / "completions").write_text(forgeai("completion", shell).out)
     (tmp_path / "my-plan.md").touch()
     person = terminal(*options, "-i", program=shell)
-    person.type(f'{setup}source ./completions; forgeai() {{ echo "got: $*."; }}; echo re""ady\n')
-    person.expect("ready\n", then="forgeai works\tsy\t--js\t\n")
-    person.expect("got: workspace sync --json.", then="forgeai run --plan my-\t\n")
-    person.expect("got: run --plan my-plan.md.", then="forgeai runs --state pau\t\n")
-    person.expect("got: runs --state paused.")
+    person.type(f'{setup}eval "$(cat completions)"; forgeai() {{ echo "got: $*."; }}; echo re""ady\n')
+    person.expect("ready\n")
+    for typed, completed in (
+        ("works\tsy\t--js\t", "workspace sync --json"),
+        ("run --plan my-\t", "run --plan my-plan.md"),
+        ("runs --state pau\t", "runs --state paused"),
+    ):
+        person.type(f"forgeai {typed}\n")
+        person.expect(f"got: {completed}.")

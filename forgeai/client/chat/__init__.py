@@ -1,0 +1,1 @@
+"""A chat on the server, as the terminal and the editors both hold it."""

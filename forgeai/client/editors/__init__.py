@@ -1,0 +1,1 @@
+"""The chat over the Agent Client Protocol."""
