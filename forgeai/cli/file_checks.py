@@ -39,6 +39,6 @@ def check_plan(file: str) -> None:
 
 
 def show(text: str, indent: int = 0) -> None:
+    """In UTF-8, whatever the locale."""
     for line in filter(str.strip, text.split("\n")):
-        shown, encoding = " " * indent + printable_path(line.expandtabs(4).rstrip()), sys.stdout.encoding
-        print(shown.encode(encoding, "backslashreplace").decode(encoding))
+        sys.stdout.buffer.write(f"{' ' * indent}{printable_path(line.expandtabs(4).rstrip())}\n".encode())

@@ -28,6 +28,8 @@ LOOKALIKE = re.compile(
     r"[\s>]*+(?:(?:[-*+#\u2022\u2013\u2014\u25e6\u00b7]|\d{1,9}[.)]|[a-zA-Z][.)])\s*+)*+[*_\\]{0,2}"
     r"(?:\[\s*+(?:[xX]|[^\w\s\]])?\s*+\\?\](?![(\[])|[\u2610-\u2612])"
 )
+# Colour codes, controls and marks of direction: before a bullet, they hide a task from Markdown.
+UNSEEN = re.compile(r"\x1b\[[0-9;]*+m|[\x00-\x08\x0b-\x1f\xad\u200c-\u200f\u202a-\u202e\u2061-\u2069\ufffd]")
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 BLOCKS = MarkdownIt("commonmark").disable("inline")
 
@@ -167,12 +169,13 @@ def _notes(lines: list[str], shown: list[str], tokens: Sequence[Token], tasks: l
         elif token.type == "html_block" and token.content.rfind("<!--") > token.content.rfind("-->"):
             yield f"A comment from line {span.start + 1} on is not closed, so nothing in it is a task."
     for at, line in enumerate(shown):
-        if at in passed or not LOOKALIKE.match(line):
+        if at in passed or not LOOKALIKE.match(UNSEEN.sub("", line)):
             continue
         if at not in reasons:
             raise UserError(
                 f"Line {at + 1} looks like a task, but Markdown does not read it as one. Write a bullet, "
                 "a space, one of [ ], [~], [x] and [!], a space and the task. Indent it 2 to 4 spaces more "
-                "than the item that it belongs to, and put an empty line between a paragraph and a list."
+                "than the item that it belongs to, and put an empty line between a paragraph and a list. "
+                "Remove any colour code or hidden character."
             )
         yield f"Line {at + 1} looks like a task, but is {reasons[at]}, so it is not run."

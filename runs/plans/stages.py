@@ -11,15 +11,12 @@ from runs.core.terms import Terms
 from runs.core.transitions import move
 from runs.pipeline import unfinished_turns
 from runs.pipeline.context import RunContext
-from runs.pipeline.journal import DatabaseJournal
 from runs.pipeline.stages.agents import work
 from runs.plans.briefing import assignment, coders_opening, outline
 from runs.plans.files import Mark
 from runs.plans.marking import go_back_to_remembered_tree, marking, plan_in, remember_tree
 from runs.plans.models import Checklist, Item
 from runs.plans.selectors import checklist_of, current_item, still_to_do
-from runs.providers import Reply, ToolResult, UserTurn
-from sandbox.workspace import Workspace
 from sandbox.workspace.text import showable
 
 CONVERSATION = "coder"
@@ -114,7 +111,6 @@ def carry_out(context: RunContext, checklist: Checklist, item: Item, items: Sequ
             assignment=lambda: assignment(context, item, items),
         )
     except StuckError as error:
-        close_last_turn(context)
         item.failure = str(error).partition(". ")[0].rstrip(".") + "."
     else:
         item.refresh_from_db()
@@ -124,22 +120,12 @@ def carry_out(context: RunContext, checklist: Checklist, item: Item, items: Sequ
         run.feedback = None
         run.save(update_fields=["feedback"])
         if item.failure:
+            # A stuck coder's last turn is never answered.
+            unfinished_turns.forget(run)
             reason = f"The task on line {item.line} of the plan failed. Resume to try it again, or skip it."
             move(run, State.PAUSED, reason=reason)
         else:
             add_event(run, Event.Kind.PROGRESS, f"Done: {item.title[:200]}")
-
-
-def close_last_turn(context: RunContext) -> None:
-    """Providers refuse a conversation in which a call has no result."""
-    workspace = Workspace(context.store, context.restored_tree(), context.policy)
-    journal = DatabaseJournal(context, Role.CODER, CONVERSATION, workspace)
-    if isinstance(reply := journal.entries[-1].turn, Reply):
-        said = "The task was stopped here."
-        results = tuple(ToolResult(call_id=call.id, content=said, is_error=True) for call in reply.calls)
-        with context.writing() as run:
-            unfinished_turns.forget(run)
-        journal.record_answer(UserTurn(results=results, text=said), [], None)
 
 
 def end(context: RunContext, checklist: Checklist, items: Sequence[Item]) -> None:

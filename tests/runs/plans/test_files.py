@@ -59,7 +59,19 @@ def test_a_stray_byte_is_kept_and_told():
 
 @pytest.mark.parametrize(
     "line",
-    ["-[ ] b", "- [] b", "- [ ]b", "- [-] b", "[ ] b", "• [ ] b", "- [x ] b", "- ☐ b", " " * 8 + "- [ ] b"],
+    [
+        "\x1b[32m- [ ] b",
+        "\u200e- [ ] b",
+        "-[ ] b",
+        "- [] b",
+        "- [ ]b",
+        "- [-] b",
+        "[ ] b",
+        "• [ ] b",
+        "- [x ] b",
+        "- ☐ b",
+        " " * 8 + "- [ ] b",
+    ],
 )
 def test_a_line_that_was_meant_as_a_task_is_never_passed_over(line):
     with pytest.raises(UserError, match="Line 2 looks like a task"):
