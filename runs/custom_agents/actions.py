@@ -45,7 +45,7 @@ def accept_agent(repository_id: int, path: str, digest: str, *, actor: Actor) ->
             target=repository.name,
             repository_id=repository.pk,
             **agent.model_dump(mode="json", include={"name", "path", "digest", "model", "tools"}),
-            **({"replaced_digest": sha256(earlier.content).hexdigest()} if earlier else {}),
+            replaced_digest=sha256(earlier.content).hexdigest() if earlier else None,
         )
     return agent
 
