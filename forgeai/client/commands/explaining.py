@@ -70,7 +70,7 @@ def open_file(
         # A new file can be explained, but a secret one must not leave this machine.
         if error.status != 422 or own is None or not Policy().check_path(path, Access.READ).allowed:
             raise
-        theirs = {"kind": "file", "lines": []}
+        theirs = {"kind": "file", "lines": [], "total_lines": 0}
     if theirs["kind"] != "file":
         raise UserError(
             f"{one_line(path)} is not a text file that can be shown ({one_line(theirs['kind'])})."
@@ -80,12 +80,16 @@ def open_file(
         raise UserError(f"{one_line(path)} has only {counted(total, 'line')}.")
     last = min(last or total, total)
     file: Json = {"path": path, "first_line": first, "last_line": last}
-    if own is not None and own[first - 1 : last] != [
-        line.rstrip("\r") for line in theirs["lines"][: last - first + 1]
-    ]:
+    if own is not None and not is_same(own[first - 1 : last], theirs, last):
         screen.warn(f"These lines of {one_line(path)} differ on the server, so your own are sent.")
         file["text"] = "\n".join(own[first - 1 : last])
     return file
+
+
+def is_same(selected: list[str], theirs: Json, last: int) -> bool:
+    """As far as the server's one page of lines goes."""
+    pairs = zip(selected, theirs["lines"], strict=False)
+    return theirs["total_lines"] >= last and all(own == line.rstrip("\r") for own, line in pairs)
 
 
 def own_lines(project: Project, path: str) -> list[str] | None:

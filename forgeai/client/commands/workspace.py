@@ -1,6 +1,6 @@
 """`forgeai workspace sync`."""
 
-import time
+from time import sleep
 
 from forgeai.client.connection import Connection, Json
 from forgeai.client.entry import client_command
@@ -45,6 +45,6 @@ def follow(server: Connection, screen: Screen, route: str, index: Json) -> Json:
             screen.note(phase)
         if index["total"]:
             screen.status(f"{index['done']:,} of {counted(index['total'], 'file')}")
-        time.sleep(PAUSE)
+        sleep(PAUSE)
         index = server.get(route)
     return index

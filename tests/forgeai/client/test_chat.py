@@ -4,7 +4,9 @@ import stat
 import pytest
 
 from forgeai.client.chat.conversation import Conversation
+from forgeai.client.commands import workspace
 from runs.chat.models import Card, Chat
+from runs.search.syncing import sync_indexes
 from tests.forgeai.client.terminal import CTRL_C, CTRL_D
 from tests.support import calculator
 from tests.support.model_server import hang, http_error, in_order, say
@@ -132,7 +134,9 @@ def test_explain_refuses_bad_places_and_sends_no_secret(desk, forgeai):
     assert not Chat.objects.exists()
 
 
-def later_workspace_sync_reads_only_what_has_changed(desk, forgeai):
+def test_workspace_sync_reads_only_what_has_changed(desk, forgeai, monkeypatch):
+    # The worker's chore runs while the command waits.
+    monkeypatch.setattr(workspace, "sleep", lambda _: sync_indexes())
     assert "2 files (2 new or changed)" in forgeai("workspace", "sync").out
     commit = commit_files(desk.remote, {"more.py": "x = 1\n"})
     index = json.loads(forgeai("workspace", "sync", "--json").out)

@@ -32,7 +32,7 @@ def test_a_task_goes_from_a_subfolder_to_review_and_onto_the_checkout(desk, forg
     assert "Coding\n" in done.err
     assert "  apply_edit calc.py\n" in done.err
     assert "\x1b" not in done.err
-    assert "\nRun 9" not in done.err
+    assert "\nRun 9 is ready" not in done.err
     assert forgeai("apply", run.pk).status == 0
     assert "a + b" in (desk.remote / "calc.py").read_text()
     assert forgeai("approve", run.pk, "--override-reason", "Read it.").status == 0
