@@ -1,6 +1,7 @@
 """A model's Markdown as HTML in which nothing acts, loads or hides."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape, unescape
@@ -13,8 +14,10 @@ from markdown_it.token import Token
 from forgeai.console.chat.code import coloured_lines
 from forgeai.console.visible import visible, visible_line
 
-# Past this a text is shown as it was written.
+# Past these a text is shown as it was written: parsing it could take seconds.
 MAX_CHARS = 100_000
+MAX_BRACKETS = 3_000
+MAX_CELLS = 10_000
 # A reply's headings rank below the page's own.
 TAGS = {f"h{level}": f"h{min(level + 2, 6)}" for level in range(1, 7)} | {"s": "del"}
 SUFFIXES = {
@@ -41,12 +44,19 @@ parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrou
 
 def markdown(text: str, deadline: float) -> SafeString:
     """Only the parser is the library's: each tag and attribute is written here."""
-    if len(text) <= MAX_CHARS:
+    if is_cheap(text) and time.thread_time() < deadline:
         html = "".join(pieces(parser.parse(text), deadline))
         # Markdown drops a link's title, a row's extra cells and what is nested too deeply.
         if letters_in(text) <= letters_in(unescape(TAG.sub("", html) + "".join(ADDRESS.findall(html)))):
             return SafeString(html)
     return SafeString(f'<p class="text">{visible(text)}</p>')
+
+
+def is_cheap(text: str) -> bool:
+    lines = text.splitlines()
+    # A table's short rows are filled up to its widest.
+    cells = len(lines) * max((line.count("|") for line in lines), default=0)
+    return len(text) <= MAX_CHARS and text.count("[") <= MAX_BRACKETS and cells <= MAX_CELLS
 
 
 def letters_in(text: str) -> Counter[str]:

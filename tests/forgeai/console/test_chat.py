@@ -75,6 +75,12 @@ def test_markdown_loads_runs_and_hides_nothing(text):
     assert "hid" in re.sub("<[^>]*>", "", html) and "\u202e" not in html
 
 
+def test_markdown_that_is_slow_to_parse_is_shown_as_written():
+    wide_table = "a|" * 200 + "\n" + "-|" * 200 + "\n" + "a\n" * 200
+    for html in (drawn(wide_table), drawn("![" * 4_000), markdown("**late**", deadline=0)):
+        assert html.startswith('<p class="text">')
+
+
 def test_markdown_has_lists_colours_places_and_links_that_say_where_they_lead():
     html = drawn("# A\n3. `src/a.py:2-4`\n\n```python\nreturn\n```\n[your bank](https://evil.example/?a&b)")
     assert '<h3>A</h3><ol start="3"><li><button' in html and 'data-open="src/a.py" data-lines="2-4"' in html
