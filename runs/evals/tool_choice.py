@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from importlib.resources import files
+from typing import Any
 
 from django.db import transaction
 
@@ -28,6 +29,7 @@ EXPECTED = {"concept": "sem_search", "exact": "grep_search"}
 # Room to look around first. The rest of a plan would cost money and show nothing more.
 MAX_TURNS = 3
 NAME, BRANCH = "forgeai/search-suite", "main"
+NO_TESTS: dict[str, Any] = {"base_commit": "", "test_patch": "", "fail_to_pass": (), "pass_to_pass": ()}
 
 
 class ToolChoice:
@@ -45,7 +47,9 @@ class ToolChoice:
         texts = tomllib.loads((files("runs.evals") / "tool_choice.toml").read_text(encoding="utf-8"))
         return [
             # Unchecked, since these have no hidden tests.
-            Task.model_construct(instance_id=f"{kind}-{name}", problem_statement=statement)
+            Task.model_construct(
+                instance_id=f"{kind}-{name}", repo=NAME, problem_statement=statement, **NO_TESTS
+            )
             for pair in zip(*(texts[kind].items() for kind in EXPECTED), strict=True)
             for kind, (name, statement) in zip(EXPECTED, pair, strict=True)
         ]
