@@ -40,7 +40,7 @@ def add_run_commands(commands: Commands) -> None:
     add_repository(run)
     add_start(run)
     run.add_argument("--plan", dest="plan_file", metavar="FILE", help="run a committed plan, task by task")
-    run.add_argument("--role", help="such as tester or docs (implementer)")
+    run.add_argument("--role", help="such as tester or devops (implementer)")
     run.add_argument("--plan-approval", action="store_true", default=None, help="approve the plan first")
     run.add_argument("--max-cost", dest="max_cost_usd", metavar="USD", help="pause at this cost")
     run.add_argument("--detach", action="store_true", help="print the run's id, and do not follow it")

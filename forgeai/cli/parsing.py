@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import argparse
 from argparse import ArgumentParser
+from functools import cache
+from gettext import gettext
 
 # Importing `typing` would make `forgeai --help` a tenth slower.
 TYPE_CHECKING = False
@@ -13,6 +16,9 @@ if TYPE_CHECKING:
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 # A function's name is relative to `forgeai.cli`.
 CLIENT = ".client.commands."
+
+# argparse searches the disk for the same three translations for each command: half of building the parser.
+vars(argparse)["_"] = cache(gettext)
 
 
 def add_group(commands: Commands, name: str, summary: str) -> Commands:

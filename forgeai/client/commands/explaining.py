@@ -89,7 +89,7 @@ def open_file(
 def is_same(selected: list[str], theirs: Json, last: int) -> bool:
     """As far as the server's one page of lines goes."""
     pairs = zip(selected, theirs["lines"], strict=False)
-    return theirs["total_lines"] >= last and all(own == line.rstrip("\r") for own, line in pairs)
+    return int(theirs["total_lines"]) >= last and all(own == line.rstrip("\r") for own, line in pairs)
 
 
 def own_lines(project: Project, path: str) -> list[str] | None:

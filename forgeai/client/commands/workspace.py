@@ -39,7 +39,7 @@ def sync(server: Connection, screen: Screen, *, repository: str | None, as_json:
 
 
 def follow(server: Connection, screen: Screen, route: str, index: Json) -> Json:
-    phase = None
+    phase = ""
     while index["state"] in ("queued", "syncing"):
         if phase != (phase := one_line(index["phase"] or index["state"]).capitalize()):
             screen.note(phase)

@@ -141,3 +141,12 @@ def test_workspace_sync_reads_only_what_has_changed(desk, forgeai, monkeypatch):
     commit = commit_files(desk.remote, {"more.py": "x = 1\n"})
     index = json.loads(forgeai("workspace", "sync", "--json").out)
     assert (index["commit"], index["files"], index["new_files"]) == (commit, 3, 1)
+
+
+def test_a_copy_that_does_not_fit_leaves_the_earlier_one_in_place(desk, forgeai):
+    desk.model.script = in_order(calculator.FIX, say("One."), calculator.ADD_TEST, say("Two."))
+    (desk.remote / "test_add.py").write_text("mine")
+    done = forgeai("chat", "--auto-apply", stdin="Fix add\n/apply\nTest it\n/apply\n")
+    assert (done.status, "does not fit" in done.err) == (1, True)
+    assert "a + b" in (desk.remote / "calc.py").read_text()
+    assert (desk.remote / "test_add.py").read_text() == "mine"

@@ -60,7 +60,9 @@ def test_at_a_terminal_it_asks_questions_plans_and_commands(desk, terminal):
     desk.model.script = calculator.script(coder, planner=[QUESTION, calculator.PLAN])
     desk.connect(command_mode="ask")
 
-    person = terminal("run", "Fix add", "--plan-approval")
+    person = terminal("run", "Fix add", "--plan-approval", "--max-cost", "0.0001")
+    person.expect("It is paused.", then="c\n")
+    person.expect("in US dollars:", then="$2\n")
     person.expect("Your answer", then="Plus\n")
     # The second line is typed ahead, and must not allow a command that nobody has seen.
     person.expect("This plan?", then="a\na\n")
@@ -121,3 +123,10 @@ def test_runs_are_listed_and_filtered(desk, forgeai):
     assert ids("--limit", 1) == ids("--repo", "acme/calc") == [other.pk]
     assert ids("--state", "failed") == ids("--repo", os.curdir) == [failed.pk]
     assert set(STATES) == set(State.values)
+
+
+def test_a_plan_runs_with_a_custom_agent_and_shows_each_task(desk, forgeai):
+    commit_files(desk.remote, {"plans/fix.md": "# Fix\n\n- [ ] Mend the sign\n"})
+    done = forgeai("run", "--plan", "plans/fix.md", "--agent", "bug-fixer", "--json")
+    assert (done.status, json.loads(done.out)["agent"]) == (0, "bug-fixer"), done.err
+    assert any(line.startswith("  ") and "Mend the sign" in line for line in done.err.splitlines())
