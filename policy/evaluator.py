@@ -34,7 +34,7 @@ _TOOLS: dict[Role, tuple[str, ...]] = {
     Role.CHAT: (*_READING, *_EDITING, "run_tests", "explore"),
 }
 # A turn in a chat ends with a reply that calls nothing.
-CLOSING_TOOL = {role: tools[-1] for role, tools in _TOOLS.items() if role != Role.CHAT}
+CLOSING_TOOL: dict[Role, str] = {role: tools[-1] for role, tools in _TOOLS.items() if role != Role.CHAT}
 
 # An edit shows the lines around it and a move carries content along, so both are reads too.
 _PATH_ARGUMENTS: dict[str, tuple[tuple[str, Access], ...]] = {

@@ -40,7 +40,7 @@ class KnownSecrets:
                     yield Finding(*match.span(), "registered-secret", True)
 
     def may_continue(self, text: str) -> bool:
-        """Whether text that ends in white space ends with the first part of a secret."""
+        """Whether text that ends with a word ends with the first part of a secret."""
         tail = text[max(0, len(text) - self.reach) :]
         if _ends_inside(tail, self._plain):
             return True

@@ -11,7 +11,8 @@ REDACTED = "[REDACTED]"
 
 _MAX_DEPTH = 100
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
-_WHITE_SPACE = " \t\r\n"
+# White space, or a letter of a script that has none: Thai, Lao, Burmese, Khmer, Chinese, Japanese.
+_WORD_END = re.compile(r"[ \t\r\n\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uffef]")
 
 
 class Redactor:
@@ -83,8 +84,8 @@ class StreamRedactor:
     def feed(self, chunk: str) -> str:
         self._held += chunk
         released = ""
-        if (space := max(map(chunk.rfind, _WHITE_SPACE))) >= 0:
-            words = self._held[: len(self._held) - len(chunk) + space + 1]
+        if last := _WORD_END.search(chunk[::-1]):
+            words = self._held[: len(self._held) - last.start()]
             if not may_continue(words) and not self._known.may_continue(words):
                 released = self._release(len(words), seen=words)
         if len(self._held) > 3 * self._reach:

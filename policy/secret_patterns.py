@@ -55,6 +55,7 @@ _INSIDE_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-Fa-f]{2})(?<!
 _DOCUMENTED_EXAMPLE = re.compile(r"EXAMPLE|[xX]{16}|0{16}")
 
 _USERINFO = re.compile(r"://([^\s/:@?#\"'<>]{0,256})(?::([^\s/?#\"'<>]{1,1024}))?@")
+_OPEN_USERINFO = re.compile(r"://[^\s/?#\"'<>]*\Z")
 _TEMPLATE = re.compile(r"^[$*]|[{}\[\]()]|^%s$|^[A-Z_]+$|^(?:x+|\.+)$")
 _DUMMY_PASSWORDS = frozenset(
     ("p", "pw", "pwd", "pass", "passwd", "password", "secret", "token", "test", "bar", "x-oauth-basic")
@@ -87,7 +88,9 @@ def find_by_shape(text: str) -> Iterator[Finding]:
 
 
 def may_continue(text: str) -> bool:
-    """Whether text that ends in white space may end inside a secret, or in what announces one."""
+    """Whether text that ends with a word may end inside a secret, or in what announces one."""
+    if _OPEN_USERINFO.search(text[-1284:]):
+        return True
     if _OPEN_HEADER.search(text[-64:]) or _OPEN_KEY_MARKER.search(text[-64:]):
         return True
     begins = list(_KEY_BEGIN.finditer(text, max(0, len(text) - MAX_SECRET_CHARS - 64)))

@@ -153,6 +153,7 @@ def test_values_are_redacted_at_any_depth():
 PARTS = [
     *(SECRET, TOKEN, KEY, BEGIN, END, base64.encodebytes(SECRET.encode()).decode()),
     *("Authorization: Bearer abc123def456", "https://a:hunter22@h", " ", "\n", "word", "\0"),
+    *("中文", "https://a:密码22@h"),
 ]
 
 
@@ -167,6 +168,13 @@ def test_p3_a_stream_gives_what_the_whole_text_would(text, size):
 
 def test_a_stream_passes_finished_words_on_at_once():
     assert REDACTOR.stream().feed("2 tests passed\nand") == "2 tests passed\n"
+    assert REDACTOR.stream().feed("この関数は、引き算をghp") == "この関数は、引き算を"
+
+
+def test_a_secret_in_a_script_without_spaces_is_held_back_too():
+    assert streamed(Redactor(["芝麻开门芝麻开门"]), "是芝麻开门芝麻开门和https://a:密码22@h。") == (
+        f"是{REDACTED}和https://a:{REDACTED}@h。"
+    )
 
 
 def test_p3_a_stream_without_spaces_holds_little_and_still_leaks_nothing():

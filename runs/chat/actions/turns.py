@@ -4,12 +4,15 @@ from decimal import Decimal
 
 from django.db import transaction
 
+from policy import UserError
 from runs.audit.actors import Actor
 from runs.budgets import caps
+from runs.budgets.models import Budget
 from runs.chat import feed
 from runs.chat.actions.locking import lock_chat, record, require_rest, set_going
 from runs.chat.models import Chat
 from runs.chat.open_file import OpenFile, checked_open_file
+from runs.chat.wording import said_of_a_chat
 from runs.core.actions.inputs import MAX_TASK, checked_cost, checked_text
 from runs.core.errors import ConflictError
 from runs.core.events import add_event
@@ -32,6 +35,8 @@ def send_message(chat_id: int, text: str, *, open_file: OpenFile | None = None, 
     add_event(chat.run, Event.Kind.USER, text, mode=chat.mode, open_file=place)
     # Not the words: the audit log is kept for good, and a transcript need not be.
     record(chat, "message_sent", actor, mode=chat.mode, characters=len(text), open_file=place)
+    # The cap stopped an earlier turn. This one may be shorter, or have a cheaper model.
+    Budget.objects.filter(pk=chat.run.budget_id).update(reached="")
     title = chat.title or " ".join(text.partition("\n")[0].split())[:TITLE_CHARS]
     set_going(chat, Chat.Work.REPLY, open_file=file, title=title, is_unfinished=False)
     return chat
@@ -57,7 +62,10 @@ def resume(chat_id: int, *, max_cost_usd: Decimal | float | None = None, actor: 
         raise ConflictError("The last turn came to its end, so there is nothing to resume. Send a message.")
     budget = chat.run.budget
     cap = budget.reached
-    caps.extend(budget, max_cost_usd=checked_cost(max_cost_usd))
+    try:
+        caps.extend(budget, max_cost_usd=checked_cost(max_cost_usd))
+    except UserError as refusal:
+        raise UserError(said_of_a_chat(str(refusal))) from None
     record(chat, "resumed", actor, cap_raised=cap, max_cost_usd=float(budget.max_cost_usd))
     set_going(chat, Chat.Work.REPLY, is_unfinished=False)
     return chat

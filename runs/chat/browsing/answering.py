@@ -28,7 +28,7 @@ def answer(
 ) -> dict[str, Any]:
     repository = Repository.objects.get(pk=repository_id)
     store = services.store_for(repository)
-    run = Run.objects.filter(pk=run_id).exclude(base_commit="").first()
+    run = Run.objects.filter(pk=run_id or 0).exclude(base_commit="").first()
     if run:
         branch, commit, tree = run.base, run.base_commit, tree_of_run(run, store)
     else:

@@ -16,6 +16,7 @@ from runs.audit.actors import WORKER
 from runs.chat import feed
 from runs.chat.actions.cards import fingerprint
 from runs.chat.models import Card, Chat, EarlierFile
+from runs.chat.worker.diffs import readable_diff
 from runs.chat.worker.edits import WholeChange
 from runs.core.events import add_event
 from runs.core.models import Event, Run
@@ -43,9 +44,11 @@ class CardWaitsError(Exception):
 
 
 class WouldRunError(Exception):
-    def __init__(self, title: str, command: str) -> None:
+    def __init__(self, title: str, command: str, *, models_part: str) -> None:
         self.title = title
         self.command = command
+        # An admin's test command may hold a secret, which is blanked. What the model adds must be seen whole.
+        self.models_part = models_part
 
 
 class CardBench(SandboxBench):
@@ -58,10 +61,11 @@ class Rehearsal(CardBench):
     def run_tests(self, tree: str, selectors: Sequence[str]) -> NoReturn:
         chosen = [(project, own) for project, own in self.chosen_by(tree, selectors) if project.has_tests]
         lines = [f"{project.recipe.test_command} {shlex.join(own)}".strip() for project, own in chosen]
-        raise WouldRunError("Run the tests", "\n".join(lines))
+        raise WouldRunError("Run the tests", "\n".join(lines), models_part=shlex.join(selectors))
 
     def run_command(self, tree: str, command: str, project: str) -> NoReturn:
-        raise WouldRunError(f"Run a command in {project}" if project else "Run a command", command)
+        title = f"Run a command in {project}" if project else "Run a command"
+        raise WouldRunError(title, command, models_part=command)
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,7 @@ class Desk:
             step = self.describe_edit(wanted, step, scratch.tree)
         if not wanted.kind:
             # Refused or of no effect. With a card, the rules have changed while it waited.
-            return step, card and Settlement(card, Card.Status.FAILED)
+            return step, Settlement(card, Card.Status.FAILED) if card else None
         card = card or self.offer(wanted)
         if card.status != Card.Status.ACCEPTED or shown_by(card) != shown_by(wanted):
             return Step(call, lead=NOT_CARRIED_OUT, is_error=True), Settlement(card, Card.Status.FAILED)
@@ -126,7 +130,7 @@ class Desk:
         redact = self.context.redactor.redact
         if not wish.command:
             return Step(call, content=NO_TEST_COMMAND)
-        if call.name == "run_command" and redact(wish.command) != wish.command:
+        if redact(wish.models_part) != wish.models_part:
             return Step(call, lead=HOLDS_SECRET, is_error=True)
         card.kind, card.title, card.command = Card.Kind.COMMAND, redact(wish.title), redact(wish.command)
         return Step(call)
@@ -172,7 +176,7 @@ class Desk:
         return Settlement(card, status, earlier, WholeChange.up_to(self.context, tree))
 
     def diff(self, old_tree: str, new_tree: str) -> str:
-        return self.context.store.diff(old_tree, new_tree).decode(errors="replace")
+        return readable_diff(self.context.store, old_tree, new_tree)
 
     def shown_diff(self, exact: str) -> str:
         """A hunk can begin inside a key, past the marker by which the redactor would know it."""

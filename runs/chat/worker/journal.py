@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from policy import Role, UserError
+from policy import OutageError, Role, UserError
 from runs.agent.compaction import is_summary
 from runs.agent.history import Entry, Notes
 from runs.agent.loop import SUMMARISER
@@ -17,6 +17,7 @@ from runs.chat import feed
 from runs.chat.models import Chat
 from runs.chat.worker.cards import Settlement
 from runs.chat.worker.streaming import ReplyStream
+from runs.chat.worker.written_actions import NOT_TAKEN, holds_action
 from runs.core.events import add_event
 from runs.core.models import Event, Run, Turn
 from runs.pipeline.context import RunContext
@@ -27,6 +28,10 @@ from sandbox.workspace import Workspace
 
 ENDINGS: dict[Stop, str] = {Stop.TOKEN_LIMIT: "cut_off", Stop.REFUSAL: "refused"}
 SUMMARISED = "The conversation was summarised. The model now sees the summary in place of the earlier turns."
+NO_SUMMARY = (
+    "The model gave no summary of the conversation, so nothing was changed. "
+    "Try again, choose another model, or send fewer turns again."
+)
 
 Result = Callable[[Reply | None], tuple[UserTurn, Notes]]
 
@@ -62,17 +67,23 @@ class ChatJournal(DatabaseJournal):
 
     def ask_model(self, request: ModelRequest, notes: Notes, *, turns_in_stage: int) -> None:
         caps.check_effort(caps.budget_by_id(self.context.run.budget_id), turns_in_stage=turns_in_stage)
-        window = self.context_window(self.role.value)
+        window, tools = self.context_window(self.role.value), [tool.name for tool in request.tools]
 
         def record(run: Run, reply: Reply) -> Entry:
             ending = ENDINGS.get(reply.stop, "complete")
             feed.add_reply(run, reply.text.strip(), ending=ending, stats=self.stats_of(reply, window))
             if reply.calls:
                 self.chat.enter(Chat.Phase.WORKING)
+            elif reply.tools_in_prompt and holds_action(reply.text, tools):
+                add_event(run, Event.Kind.NOTE, NOT_TAKEN)
             return self.store(run, reply, notes)
 
-        stream = ReplyStream(self.context, self.chat)
-        self.entries.append(call_model(self.context, self.role.value, request, record, stream.show))
+        stream = ReplyStream(self.context, self.chat, tools)
+        try:
+            self.entries.append(call_model(self.context, self.role.value, request, record, stream.show))
+        except (OutageError, UserError):
+            stream.flush()
+            raise
 
     def stats_of(self, reply: Reply, window: int) -> dict[str, Any]:
         usage, speed = reply.usage, reply.tokens_per_second
@@ -87,24 +98,26 @@ class ChatJournal(DatabaseJournal):
         }
 
     def record_compaction(self, request: ModelRequest | None, result: Result) -> None:
-        with self.context.writing():
-            self.chat.enter(Chat.Phase.COMPACTING)
-        super().record_compaction(request and for_a_chat(request), result)
+        """A run can do without its older turns. Here they are what the person said, so none is just cut."""
+        if request is None:
+            super().record_compaction(None, result)
+            return
 
-    def record_summary(self, request: ModelRequest, result: Result) -> None:
-        """For a person who asked. With no summary to be had, the turns stay as they are."""
-
-        def record(run: Run, reply: Reply) -> bool:
-            if is_summary(reply):
-                self.store(run, *result(reply))
-                add_event(run, Event.Kind.NOTE, SUMMARISED)
+        def record(run: Run, reply: Reply) -> Entry | None:
+            if not is_summary(reply):
+                return None
+            add_event(run, Event.Kind.NOTE, SUMMARISED)
+            if self.chat.work == Chat.Work.COMPACT:
                 feed.come_to_rest(run, self.chat)
-            return is_summary(reply)
+            return self.store(run, *result(reply))
 
+        self.context.check_time()
         with self.context.writing():
             self.chat.enter(Chat.Phase.COMPACTING)
-        if not call_model(self.context, SUMMARISER, for_a_chat(request), record):
-            raise UserError("The model gave no summary, so nothing was changed. Try again, or use another.")
+        request = replace(request, system=prompt_text("chat_summariser"))
+        if (entry := call_model(self.context, SUMMARISER, request, record)) is None:
+            raise UserError(NO_SUMMARY)
+        self.entries.append(entry)
 
     def must_not_repeat(self, step: Step) -> bool:
         """A card can interrupt the turn after any step."""
@@ -116,10 +129,6 @@ class ChatJournal(DatabaseJournal):
             settlement.save(run, self.chat, step)
         else:
             super().show_step(run, step, text, about)
-
-
-def for_a_chat(request: ModelRequest) -> ModelRequest:
-    return replace(request, system=prompt_text("chat_summariser"))
 
 
 def shifted(notes: Notes, by: int) -> Notes:

@@ -30,7 +30,8 @@ def open_file_tool(context: RunContext, chat: Chat, workspace: Workspace) -> Ext
     def act(_arguments: GetOpenFile, _key: str) -> str:
         return text_of(context, file, workspace) if file else "The person has no file open."
 
-    return ExtraTool(AddedTool(NAME, refusal=lambda _: file and refusal(context, file)), GetOpenFile, act)
+    rule = AddedTool(NAME, refusal=lambda _: refusal(context, file) if file else None)
+    return ExtraTool(rule, GetOpenFile, act)
 
 
 def refusal(context: RunContext, file: OpenFile) -> Decision | None:

@@ -10,6 +10,7 @@ from runs.agent.toolbox import Toolbox
 from runs.budgets.caps import CapReachedError
 from runs.chat import feed
 from runs.chat.models import Card, Chat
+from runs.chat.wording import said_of_a_chat
 from runs.chat.worker import open_file
 from runs.chat.worker.agent import ChatAgent
 from runs.chat.worker.cards import CardBench, CardWaitsError, Desk
@@ -83,6 +84,9 @@ def reply(context: RunContext, chat: Chat) -> None:
     journal = ChatJournal(context, chat, workspace)
     if hear(journal, has_open_file_tool=open_file.NAME in toolbox.schemas()):
         journal = ChatJournal(context, chat, workspace)
+    if not toolbox.specs():
+        # The turn was broken off in Agent mode, and is resumed in Chat mode.
+        answer_open_calls(journal)
     # A call's id can come again once its turn is no longer sent.
     turn = f"chat-{journal.message_number}"
 
@@ -103,7 +107,6 @@ def reply(context: RunContext, chat: Chat) -> None:
 
 def compact(context: RunContext, chat: Chat) -> None:
     settle_terms(context, chat)
-    context.check_time()
     journal = ChatJournal(context, chat, Workspace(context.store, context.run.tree, context.policy))
     window, redactor = journal.context_window(Role.CHAT.value), context.redactor
     if journal.entries:
@@ -111,7 +114,7 @@ def compact(context: RunContext, chat: Chat) -> None:
     if (cut := choose_cut(journal.entries, window, keep_tail=False)) is None:
         raise UserError("There is nothing new to summarise. Send a message first.")
     request = cut.request(chat.title, journal.context_window(SUMMARISER), redactor)
-    journal.record_summary(request, lambda summary: cut.result(summary, redactor))
+    journal.record_compaction(request, lambda summary: cut.result(summary, redactor))
 
 
 def record_fault(run: Run, fault: Exception) -> None:
@@ -128,7 +131,9 @@ def words_for(fault: Exception) -> str:
             return str(cause)
         case StuckError():
             return STUCK
-        case CapReachedError() | OutageError() | OSError():
+        case CapReachedError():
+            return said_of_a_chat(str(fault))
+        case OutageError() | OSError():
             return str(fault)
         case _:
             return explain(fault)

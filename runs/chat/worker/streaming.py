@@ -1,9 +1,11 @@
 """Turns a reply under way into rows, a few a second."""
 
 import time
+from collections.abc import Sequence
 
 from runs.chat import feed
 from runs.chat.models import Chat
+from runs.chat.worker.written_actions import end_of_prose
 from runs.core.events import add_event
 from runs.core.models import Event
 from runs.pipeline.context import RunContext
@@ -12,9 +14,10 @@ BATCH_SECONDS = 0.18
 
 
 class ReplyStream:
-    def __init__(self, context: RunContext, chat: Chat) -> None:
+    def __init__(self, context: RunContext, chat: Chat, tools: Sequence[str] = ()) -> None:
         self.context = context
         self.chat = chat
+        self.tools = tools
         self.begin()
 
     def begin(self) -> None:
@@ -27,10 +30,17 @@ class ReplyStream:
 
     def show(self, text_so_far: str) -> None:
         if len(text_so_far) < self.taken:
+            self.flush()
             self.begin()
-        self.unwritten += self.redactor.feed(text_so_far[self.taken :])
-        self.taken = len(text_so_far)
-        if not self.unwritten.strip() or time.monotonic() - self.written_at < BATCH_SECONDS:
+        end = end_of_prose(text_so_far, self.taken, self.tools)
+        self.unwritten += self.redactor.feed(text_so_far[self.taken : end])
+        self.taken = end
+        if time.monotonic() - self.written_at >= BATCH_SECONDS:
+            self.flush()
+
+    def flush(self) -> None:
+        """Not what the redactor holds: half a secret would match no pattern."""
+        if not self.unwritten.strip():
             return
         with self.context.writing() as run:
             is_first = self.chat.phase != Chat.Phase.WRITING

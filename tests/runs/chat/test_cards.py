@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 
 import pytest
 
@@ -47,9 +48,10 @@ def test_what_is_refused_or_cannot_be_shown_whole_gets_no_card(talk, monkeypatch
         call("write_file", path=".env", content="A=1"),
         call("write_file", path="key.py", content=f"KEY = '{TOKEN}'\n"),
         call("write_file", path="long.txt", content="line\n" * 300),
+        call("run_tests", selectors=[f"test_calc.py::{TOKEN}"]),
         call("apply_edit", path="calc.py", old="not there", new="x"),
     ]
-    talk.start(calls(*refused), DONE, mode="agent", auto_apply=True)
+    talk.start(calls(*refused), DONE, mode="agent", auto_apply=True, files=calculator.FILES)
     chat = talk.say()
     assert not chat.cards.exists() and talk.patch == "" and "run_command" not in talk.seen.tools
     assert talk.events("denied")[0].data["rule"] == "commands-off"
@@ -60,6 +62,19 @@ def test_a_secret_beside_an_edit_is_blanked_in_the_card_and_kept_in_the_file(tal
     talk.start(FIX, DONE, mode="agent", files={"calc.py": f"KEY = '{TOKEN}'\n{calculator.CODE}"})
     talk.say()
     assert " KEY = '[REDACTED]'" in talk.apply().diff and f" KEY = '{TOKEN}'" in talk.patch
+
+
+def test_a_card_is_readable_where_git_would_give_a_binary_patch(talk):
+    files = {
+        "wide.txt": f"one\n{TOKEN}\n".encode("utf-16"),
+        "big.bin": b"\0\0" + Random(0).randbytes(450_000),
+    }
+    edits = [call("apply_edit", path="wide.txt", old="one", new=new) for new in (f"{TOKEN}x", "two")]
+    talk.start(calls(*edits, call("delete_file", path="big.bin")), DONE, mode="agent", files=files)
+    talk.say()
+    assert talk.apply().diff.endswith("-one\n+two\n [REDACTED]\n") and "GIT binary patch" in talk.patch
+    assert talk.apply().diff.endswith("\nBinary files differ\n")
+    assert talk.chat.changed_paths == ["big.bin", "wide.txt"] and "looks like a secret" in talk.seen.last
 
 
 def test_a_rule_added_while_the_card_waits_still_holds(talk):

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from policy import UserError
+from policy import OutageError, UserError
 from runs.budgets.models import Budget
 from runs.chat import actions
 from runs.chat.actions import OpenFile
@@ -14,7 +14,7 @@ from runs.pipeline.context import RunContext
 from runs.pipeline.leases import Lease
 from tests.runs.pipeline.conftest import REGISTERED_SECRET
 from tests.support.calculator import FIX
-from tests.support.model_server import call, hang, http_error, say
+from tests.support.model_server import call, hang, http_error, in_order, say
 from tests.support.ollama_server import OllamaServer, lines
 from tests.support.waiting import wait_until
 
@@ -82,6 +82,36 @@ def test_a_failed_summary_takes_nothing_away(talk):
     assert "no summary" in talk.texts("error")[0] and "r-one" in talk.seen.text
 
 
+@pytest.mark.parametrize("failure", [http_error(503), say("")])
+def test_no_turn_is_cut_when_the_summariser_fails(talk, monkeypatch, failure):
+    monkeypatch.setattr("runs.pipeline.model_choice.window_of_model", lambda model: 4_000)
+    talk.start(lambda seen: failure if "Write the notes" in seen.last else say("Yes."))
+    while not talk.texts("error"):
+        talk.say(f"m-{len(talk.texts('user'))} {'word ' * 600}")
+        assert not talk.texts("note")
+    talk.answers(lambda seen: say("knows-first" if "m-0" in seen.text else "Yes."))
+    talk.do(actions.resume)
+    assert "knows-first" in talk.seen.text and talk.texts("reply")[-1] == "Yes."
+
+
+def test_a_turn_stopped_at_a_card_can_be_resumed_in_chat_mode(talk):
+    talk.start(FIX, say("In words, then."), mode="agent")
+    talk.say()
+    talk.ask(actions.stop)
+    talk.ask(actions.change_settings, mode="chat")
+    talk.do(actions.resume)
+    assert talk.texts("reply")[-1] == "In words, then." and talk.patch == ""
+
+
+def test_a_cap_that_an_earlier_turn_reached_does_not_keep_a_later_one_from_resuming(talk):
+    talk.start(say("Yes."))
+    Budget.objects.update(reached="cost")
+    talk.ask(actions.send_message, "Shorter")
+    talk.ask(actions.stop)
+    talk.do(actions.resume)
+    assert talk.texts("reply") == ["Yes."]
+
+
 def test_mode_model_and_agent_change_between_turns(talk):
     talk.start(call("read_file", path="calc.py"), say("Read."), FIX, say("Fine."), mode="agent")
     talk.say()
@@ -111,7 +141,8 @@ def test_no_fault_or_cap_loses_the_conversation(talk):
     Budget.objects.update(max_cost_usd="0.0001")
     talk.say("m-three")
     assert talk.events("error")[-1].data["cap"] == "cost"
-    with pytest.raises(UserError, match="max_cost_usd above"):
+    assert talk.texts("error")[-1].endswith("Resume the chat with a higher budget.")
+    with pytest.raises(UserError, match=r"This chat has .* max_cost_usd above"):
         talk.ask(actions.resume)
     talk.do(actions.resume, max_cost_usd=5)
     assert talk.texts("reply") == ["One.", "Two.", "Three."]
@@ -175,6 +206,45 @@ def test_a_secret_split_over_pieces_is_never_written_and_a_retry_starts_afresh(t
         stream.show("Again ")
     assert [event.data.get("ending") for event in talk.events("delta", "reply")] == ["failed", None]
     assert talk.texts("delta") == ["Again "]
+
+
+def test_what_came_before_a_fault_is_kept(talk, monkeypatch):
+    def break_off(context, role, request, record, on_text):
+        on_text("One ")
+        on_text("One two thr")
+        raise OutageError("Gone.")
+
+    monkeypatch.setattr(streaming, "BATCH_SECONDS", 3_600)
+    monkeypatch.setattr("runs.chat.worker.journal.call_model", break_off)
+    talk.start()
+    talk.say()
+    assert talk.texts("reply", "error") == ["One two ", "Gone."]
+
+
+def test_a_model_without_tool_calling_gets_cards_and_its_json_is_not_shown(talk, settings, monkeypatch):
+    monkeypatch.setattr(streaming, "BATCH_SECONDS", 0)
+    arguments = {"path": "calc.py", "old": "a - b", "new": "a + b"}
+    text = f"I will fix it.\n```json\n{json.dumps({'name': 'apply_edit', 'arguments': arguments})}\n```"
+    with OllamaServer(in_order(say(text), say("Done."), say(text.replace("}}", "")))) as ollama:
+        settings.FORGEAI = replace(settings.FORGEAI, endpoints={"ollama": ollama.endpoint()})
+        talk.start(model="ollama:plain:1b", mode="agent")
+        talk.say("Fix add")
+        assert talk.apply().status == "applied" and "+    return a + b" in talk.patch
+        notice, *replies = talk.texts("note", "reply")
+        assert "no tool calling" in notice and replies == ["I will fix it.", "Done."]
+        talk.say("Again")
+        assert "nothing was done" in talk.texts("note")[-1] and talk.card is None
+
+    talk.ask(actions.send_message, "Once more")
+    with RunContext(Lease.claim(talk.id)) as context:
+        for said, shown in (
+            (text, "I will fix it.\n"),
+            (data := '```json\n{"name": "x"}' + " and" * 30 + " ", data),
+        ):
+            stream = streaming.ReplyStream(context, chat_of(context.run), ["apply_edit"])
+            for end in range(0, len(said) + 7, 7):
+                stream.show(said[:end])
+            assert "".join(talk.texts("delta")) == shown
 
 
 def test_the_open_file_is_a_tool_under_the_path_policy(talk, workshop):

@@ -3,6 +3,10 @@ import pytest
 from runs.chat import actions
 from runs.core import actions as run_actions
 from runs.core.errors import ConflictError
+from tests.runs.automation.conftest import FILES
+from tests.runs.automation.conftest import forge_shop as forge_shop
+from tests.runs.automation.test_overlap import look_again, on_github
+from tests.runs.chat.conftest import Talk
 from tests.support import calculator
 from tests.support.calculator import APPROVE, BREAK_DOUBLE, FINISH, FIX
 from tests.support.model_server import call, say
@@ -50,3 +54,25 @@ def test_a_proposal_that_the_reviewer_objects_to_is_repaired(talk, workshop):
     run = workshop.work()
     assert "repairing" in workshop.states() and b"a + b" in bytes(run.revision.diff)
     assert "made in a chat" in workshop.asked("coder")[0].text
+
+
+@on_github
+def test_a_second_proposal_waits_for_the_first_and_then_holds_only_what_is_new(forge_shop, hosted):
+    talk = Talk(forge_shop)
+    talk.start(FIX, DONE, BREAK_DOUBLE, DONE, mode="agent", auto_apply=True, files=FILES)
+    chat = talk.say("Fix add")
+    chats_script, forge_shop.model.script = forge_shop.model.script, calculator.script()
+    forge_shop.run = talk.ask(actions.propose)
+    forge_shop.work()
+    assert forge_shop.publish().pull_request_url
+
+    forge_shop.run, forge_shop.model.script = chat.run, chats_script
+    talk.say("Triple it")
+    forge_shop.run, forge_shop.model.script = talk.ask(actions.propose), calculator.script()
+    assert forge_shop.work().state == "blocked"
+    hosted.person().merge(1)
+    look_again(forge_shop)
+    revision = forge_shop.work().revision
+    assert revision.parent == forge_shop.refs()["main"]
+    added = [line for line in bytes(revision.diff).splitlines() if line.startswith(b"+ ")]
+    assert added == [b"+    return a * 3"]
