@@ -31,6 +31,8 @@ class Notes(BaseModel):
     is_message: bool = False
     # Fenced text from among the turn's results that outlives a compaction.
     keep: str = ""
+    # The length of an opening's last part, which outlives a compaction only within its own stage.
+    assignment_chars: int = 0
     # Of the system prompt and the tools with which a reply was signed.
     preamble: str = ""
     compaction: Compaction | None = None
@@ -73,6 +75,12 @@ def lasting_text(entries: Sequence[Entry], position: int) -> str:
     return entry.turn.text if opens_stage or entry.notes.is_message else entry.notes.keep
 
 
+def without_past_assignment(entry: Entry, text: str, stage: int) -> str:
+    """A long plan's tasks, all kept, would fill any window."""
+    chars = entry.notes.assignment_chars
+    return text[:-chars].rstrip() if chars and entry.stage != stage else text
+
+
 def shortened(entry: Entry, result_chars: int | None) -> UserTurn | Reply:
     turn = entry.turn
     if isinstance(turn, Reply) or result_chars is None or entry.notes.keep:
@@ -91,7 +99,10 @@ def shown_turns(entries: Sequence[Entry], preamble: str, preamble_tokens: int) -
     if latest := last_compaction(entries):
         position, compaction = latest
         opening = entries[0].turn
-        texts = [lasting_text(entries, at) for at in range(compaction.tail_start)]
+        texts = [
+            without_past_assignment(entries[at], lasting_text(entries, at), entries[position].stage)
+            for at in range(compaction.tail_start)
+        ]
         text = "\n\n".join(filter(None, [*texts, entries[position].turn.text]))
         turns.append(opening.model_copy(update={"text": text}))
         for entry in entries[compaction.tail_start : position]:

@@ -40,6 +40,14 @@ def choose_agent(repository: Repository, typed: str) -> AgentTerms | None:
     return choices[name].agent
 
 
+def choose_again(repository: Repository, typed: str, before: AgentTerms | None) -> AgentTerms | None:
+    """For a chat that goes on. No namesake, which may have more tools, stands in for a revoked agent."""
+    was_own = before and (before.name, before.origin) == (typed, "repository")
+    if was_own and not Acceptance.objects.filter(repository=repository, name=typed).exists():
+        raise UserError(f"An admin has revoked the agent {typed}. Choose another, or start a new chat.")
+    return choose_agent(repository, typed)
+
+
 def choices_on(repository: Repository) -> list[Choice]:
     choices = installed_choices()
     for row in Acceptance.objects.filter(repository=repository):

@@ -59,9 +59,11 @@ class DatabaseJournal:
     def estimate(self, request: ModelRequest) -> int:
         return estimated_input(request)
 
-    def record_opening(self, turn: UserTurn) -> None:
+    def record_opening(self, turn: UserTurn, *, assignment: str = "") -> None:
+        if assignment:
+            turn = turn.model_copy(update={"text": f"{turn.text}\n\n{assignment}".lstrip()})
         with self.context.writing() as run:
-            entry = self.store(run, turn, Notes())
+            entry = self.store(run, turn, Notes(assignment_chars=len(assignment)))
         self.entries.append(entry)
 
     def record_messages(self) -> None:

@@ -79,7 +79,9 @@ def assignment(context: RunContext, item: Item, items: Sequence[Item]) -> str:
     if (last := decisions.last()) and last.data.get("action") == "run.resumed" and last.data.get("comment"):
         parts.append(render("said_earlier", context.redactor, text=f"{last.text}: {last.data['comment']}"))
     if skipped := outline(each for each in items if each.is_skipped):
-        parts.append(render("plan_tasks_skipped", context.redactor, text=skipped))
+        parts.append(
+            render("plan_tasks_skipped", context.redactor, text=shortened(context, Role.CODER, skipped))
+        )
     return "\n\n".join(parts)
 
 

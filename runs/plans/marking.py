@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from policy import UserError, printable_path
-from runs.core.models import ChangedFile, Run
+from runs.core.models import ChangedFile, Event, Run
 from runs.pipeline.context import RunContext
 from runs.pipeline.stored_edits import save_edits
 from runs.plans.files import MAX_FILE_BYTES, Mark, PlanFile, read_plan
@@ -74,6 +74,11 @@ def settle_conflict(context: RunContext, base: Snapshot, merged: Merged) -> Merg
             plan = read_plan(content)
             content = plan.marked(marks_by_title(context, plan, list(checklist.items.all())))
         edits.append(FileEdit(path, base.files[path].mode, content))
+    context.tell(
+        Event.Kind.NOTE,
+        f"{path} has changed on the base too. The base's version is kept, and only the tasks that it still "
+        "has word for word get this run's marks. Check the marks, and any edit of your own to that file.",
+    )
     others = tuple(conflict for conflict in merged.conflicts if conflict.path != path)
     return Merged(context.store.apply(merged.tree, edits), others)
 

@@ -122,6 +122,7 @@ def carry_out(context: RunContext, checklist: Checklist, item: Item, items: Sequ
         if item.failure:
             # A stuck coder's last turn is never answered.
             unfinished_turns.forget(run)
+            add_event(run, Event.Kind.NOTE, f"Failed: {item.title[:200]}\n{item.failure}")
             reason = f"The task on line {item.line} of the plan failed. Resume to try it again, or skip it."
             move(run, State.PAUSED, reason=reason)
         else:

@@ -14,6 +14,8 @@ from runs.core.events import add_event
 from runs.core.model_defaults import usable_model
 from runs.core.models import ChangedFile, Event, Run
 from runs.core.states import State
+from runs.core.terms import Terms
+from runs.custom_agents.selectors import choose_again
 
 # As a run's feedback, it tells the worker without a query that the change is made already.
 FROM_A_CHAT = {"kind": "from_a_chat", "text": ""}
@@ -32,6 +34,8 @@ def propose(chat_id: int, *, title: str = "", description: str = "", actor: Acto
         raise ConflictError(f"These edits are proposed already, as run {same.pk}. Go on there.")
     title = " ".join(checked_comment(title, "title", MAX_TITLE).split()) or chat.title
     description = checked_comment(description, "description")
+    # Nobody watches the repairs, so they get no tool that the chat's agent lacks.
+    agent = choose_again(source.repository, chat.agent, Terms.model_validate(source.terms).agent)
     run = create_run(
         source.repository,
         f"{title}\n\n{description or what_was_asked(chat)}"[:MAX_TASK].strip(),
@@ -39,6 +43,7 @@ def propose(chat_id: int, *, title: str = "", description: str = "", actor: Acto
         model=usable_model(source.model if source.model_is_chosen else "", source.repository),
         model_is_chosen=source.model_is_chosen,
         max_cost_usd=default_run_cap(),
+        agent=agent,
         actor=actor,
     )
     paths = "\n".join(f"- {printable_path(path)}" for path in chat.changed_paths)

@@ -9,7 +9,7 @@ from runs.core.events import add_event
 from runs.core.models import Event
 from runs.core.terms import Terms, policy_of
 from runs.custom_agents.resolving import confirm_agent
-from runs.custom_agents.selectors import choose_agent
+from runs.custom_agents.selectors import choose_again
 from runs.pipeline import services
 from runs.pipeline.context import RunContext
 from runs.pipeline.model_choice import model_of, models_by_role
@@ -22,7 +22,7 @@ FIELDS = ("model", "model_is_chosen", "role_models", "terms", "offers_commands")
 def settle_terms(context: RunContext, chat: Chat) -> list[ExtraTool]:
     """Returns the tools that the layers above add. What an admin keeps from the coder, a chat lacks too."""
     wanted, repository = context.run, context.repository
-    agent = choose_agent(repository, chat.agent)
+    agent = choose_again(repository, chat.agent, Terms.model_validate(wanted.terms).agent)
     notes = confirm_agent(repository, agent, context.trusted) if agent else []
     wanted.model = chat.model or (agent.model if agent else "")
     wanted.model_is_chosen = bool(wanted.model)

@@ -166,9 +166,7 @@ def work(
         comes_from_people = run.state == State.CODING or was_edited_before_rebase(run)
         if role == Role.CODER and comes_from_people and (edits := describe_peoples_edits(context)):
             turn = turn.model_copy(update={"text": f"{turn.text}\n\n{edits}"})
-        if assignment:
-            turn = turn.model_copy(update={"text": f"{turn.text}\n\n{assignment()}".strip()})
-        journal.record_opening(turn)
+        journal.record_opening(turn, assignment=assignment() if assignment else "")
 
     # The commands' rules are read anew for each stage, so that an admin can tighten them during a run.
     rules = (

@@ -2,7 +2,7 @@ import pytest
 
 from forgeai.cli.file_checks import check_agent
 from policy import UserError
-from runs.custom_agents.files import MAX_FILE_BYTES, read_agent
+from runs.custom_agents.files import MAX_FILE_BYTES, MAX_FILES, read_agent
 from runs.custom_agents.installed import agents_in, built_in_agents
 
 FILE = "---\nname: Code_Reader\ndescription: Lit à fond.\ntools: read_file\n---\nRead."
@@ -53,6 +53,9 @@ def test_encodings_and_line_ends_change_nothing(content):
         ("tools: raed_file", "Did you mean read_file?"),
         ("tools: []\ntools: write_file", "Line 3 gives a key for the second time"),
         ("tools: !!python/object/apply:os.getpid []", "Tags, aliases"),
+        ("name: !!str b", "Tags, aliases"),
+        ("name: &a b", "Tags, aliases"),
+        ("description: " + "a" * 1_001, "over 1,000 characters"),
         ("name: &a b\ndescription: *a", "Tags, aliases"),
         ("tools: " + "[" * 1500, "nested keys"),
         ("tools:\n  write_file: false", "nested keys"),
@@ -105,3 +108,10 @@ def test_the_command_shows_how_a_file_is_read_and_lets_no_escape_through(tmp_pat
     assert capsys.readouterr().out.endswith("tools: read_file\nprompt:\n  Read.\\x1b[2J\n")
     with pytest.raises(UserError, match="no such file"):
         check_agent(str(tmp_path / "b.md"))
+
+
+def test_an_installation_with_too_many_agents_is_refused(tmp_path):
+    for number in range(MAX_FILES + 1):
+        (tmp_path / f"{number}.md").touch()
+    with pytest.raises(UserError, match="over 50 agents"):
+        agents_in(tmp_path)

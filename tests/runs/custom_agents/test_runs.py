@@ -7,11 +7,14 @@ import pytest
 
 from policy import Access, Policy, Role, UserError, tools_for
 from policy.tool_rules import AddedTool
+from runs.chat import actions as chats
 from runs.core import jobs
 from runs.core.actions.automation import change_section
 from runs.core.models import Run, Worker
 from runs.core.terms import Terms
 from runs.custom_agents.actions import accept_agent, revoke_agent
+from runs.custom_agents.files import MAX_FILE_BYTES, MAX_FILES
+from runs.custom_agents.reviewing import review_files
 from runs.custom_agents.selectors import agents_for, choose_agent
 from runs.pipeline.answers import answer_job
 from runs.pipeline.context import RunContext
@@ -20,14 +23,16 @@ from runs.pipeline.terms import confirm_custom_agent
 from runs.plans.starting import start_run
 from runs.repos.automation.roles import Roles
 from tests.forgeai.conftest import TokenClient
+from tests.runs.chat.conftest import Talk
 from tests.runs.pipeline.agent_support import FENCED, notes
 from tests.runs.pipeline.conftest import REGISTERED_SECRET
-from tests.support.calculator import CODE, FINISH, FIX, script
-from tests.support.model_server import call
-from tests.support.repositories import commit_files, git
+from tests.support.calculator import APPROVE, CODE, FINISH, FIX, script
+from tests.support.model_server import call, in_order, say
+from tests.support.repositories import Symlink, commit_files, git
 
 PATH = ".forge/agents/docs-writer.md"
 OWN = "---\ntools: read_file, grep_search, apply_edit, run_tests\n---\nWrite like a pirate.\n"
+OBJECTION = call("submit_review", verdict="request_changes", notes="Say more.")
 
 
 @pytest.fixture
@@ -184,3 +189,42 @@ def test_an_admin_reads_accepts_and_revokes_exact_content(workshop, repository, 
     assert client.post(page, {"revoke": "docs-writer"}).status_code == 302
     assert workshop.audited("agent.revoked")[0].detail["digest"] == digest(changed)
     assert {agent["origin"] for agent in api.read("/repos/1/agents").json()["items"]} == {"built_in"}
+
+
+def test_a_chat_whose_agent_is_revoked_does_not_go_on_as_the_built_in_one(workshop, repository):
+    accept(workshop)
+    talk = Talk(workshop)
+    talk.start(FIX, say("Arr."), mode="agent", agent="docs-writer", auto_apply=True)
+    talk.say()
+    assert "pirate" in talk.seen.system and "write_file" not in talk.seen.tools
+    revoke_agent(1, "docs-writer", actor=workshop.actor)
+
+    talk.say()
+
+    assert "has revoked the agent" in talk.texts("error")[0] and len(workshop.model.requests) == 2
+    with pytest.raises(UserError, match="has revoked the agent"):
+        talk.ask(chats.propose)
+    talk.ask(chats.change_settings, agent="")
+    talk.say()
+    assert "pirate" not in talk.seen.system
+
+
+def test_a_chats_proposal_is_repaired_with_no_tool_that_its_agent_lacks(workshop, repository):
+    talk = Talk(workshop)
+    talk.start(FIX, say("Done."), mode="agent", agent="docs-writer", auto_apply=True)
+    talk.say()
+    workshop.run = talk.ask(chats.propose)
+    workshop.model.script = script([FINISH], reviewer=[in_order(OBJECTION, APPROVE)])
+
+    assert workshop.work().state == "awaiting_publish_approval"
+    assert not {"delete_file", "run_tests"} & set(workshop.asked("coder")[0].tools)
+
+
+def test_a_folder_with_too_many_files_is_refused_and_a_link_or_a_large_file_is_not_read(workshop, repository):
+    odd = {PATH: OWN + "a" * MAX_FILE_BYTES, ".forge/agents/link.md": Symlink("../../calc.py")}
+    commit_files(workshop.remote, odd | {".FORGE/agents/a.md": OWN, ".forge/agents/deep/b.md": OWN})
+    assert ["a link, or over" in each.file.problem for each in review_files(workshop.actor, 1)] == [True] * 2
+
+    commit_files(workshop.remote, {f".forge/agents/{n}.md": OWN for n in range(MAX_FILES)})
+    with pytest.raises(UserError, match="the limit is 50"):
+        review_files(workshop.actor, 1)

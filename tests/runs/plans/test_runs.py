@@ -2,13 +2,15 @@
 
 import re
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
-from policy import UserError
+from policy import StoppedError, UserError
 from runs.budgets.models import Budget
 from runs.core import actions
 from runs.core.errors import ConflictError
+from runs.plans import stages
 from runs.plans.actions import skip_task
 from runs.plans.selectors import checklist_of
 from runs.plans.starting import start_run
@@ -16,10 +18,12 @@ from tests.forgeai.conftest import TokenClient
 from tests.runs.pipeline.agent_support import (
     FENCED,
     lose_the_worker_after_each_model_call,
+    notes,
+    set_window,
     work_until_it_waits,
 )
 from tests.support.calculator import script
-from tests.support.model_server import call, calls
+from tests.support.model_server import call, calls, say
 from tests.support.repositories import commit_files, git
 
 PATH = "plans/work.md"
@@ -107,6 +111,7 @@ def test_a_failed_task_pauses_the_run_and_is_tried_again_with_advice(workshop, c
 
     tasks = TokenClient(workshop.person).read(f"/runs/{run.pk}/plan").json()["tasks"]
     assert [(task["mark"], task["note"]) for task in tasks] == [("[!]", "<b>No key.</b>"), ("[ ]", "")]
+    assert "Failed: one\n<b>No key.</b>" in notes(run)
     client.force_login(workshop.person, backend="django.contrib.auth.backends.ModelBackend")
     page = client.get(f"/runs/{run.pk}").text
     assert "Skip this task" in page and "<b>No key" not in page
@@ -163,6 +168,7 @@ def test_a_plan_edited_on_the_base_meanwhile_is_marked_afresh(workshop, theirs, 
     assert workshop.work().state == "awaiting_publish_approval"
     assert changed(workshop) == {"one": b"one", "two": b"two"} | ({PATH: merged} if merged else {})
     assert "repairing" not in workshop.states()
+    assert any("Check the marks" in note for note in notes(workshop.run))
 
 
 def test_it_waits_for_a_plan_approval_and_later_changes_leave_the_marks_alone(workshop):
@@ -194,3 +200,47 @@ def test_a_plan_with_nothing_to_run_costs_no_model_call(workshop):
     ]:
         with pytest.raises(UserError, match=problem):
             queue(workshop, **options)
+
+
+def test_a_plan_longer_than_the_window_keeps_only_the_current_task_word_for_word(workshop, monkeypatch):
+    set_window(monkeypatch, 8_000)
+    names = [f"task{n}" for n in range(8)]
+    queue(workshop, "".join(f"- [ ] {name}\n  {'detail ' * 600}\n" for name in names))
+    usual = workshop.model.script
+    workshop.model.script = lambda seen: usual(seen) if seen.role else say("Earlier tasks are done.")
+
+    assert workshop.work().state == "awaiting_publish_approval"
+    assert [given(seen)[-1] for seen in workshop.asked("coder")] == names
+    last = workshop.asked("coder")[-1]
+    assert len(given(last)) <= 3 and "The whole plan, as background" in last.text
+
+
+def test_a_worker_lost_just_before_or_after_any_mark_repeats_no_task(workshop, monkeypatch):
+    marking, dies_before = stages.marking, [True]
+
+    @contextmanager
+    def marking_and_dying(*arguments):
+        dies_before.append(not dies_before[-1])
+        if dies_before[-2]:
+            raise StoppedError
+        with marking(*arguments) as run:
+            yield run
+        raise StoppedError
+
+    monkeypatch.setattr(stages, "marking", marking_and_dying)
+    run = queue(workshop, coder=[give_up(write("half")), do_the_task])
+    work_until_it_waits(workshop)
+    skip_task(run.pk, actor=workshop.actor)
+    work_until_it_waits(workshop)
+
+    assert changed(workshop) == {PATH: b"- [!] one\n- [x] two\n", "two": b"two"}
+    assert len(workshop.asked("coder")) == 2
+
+
+def test_no_command_changes_the_plan(workshop):
+    command = f"rm {PATH}; mkdir {PATH}; echo a > {PATH}/a; echo b > plans/WORK.md; echo one > one"
+    queue(workshop, "- [ ] one\n", [call("run_command", command=command), FINISH])
+    workshop.connect(command_mode="on")
+
+    assert workshop.work().state == "awaiting_publish_approval"
+    assert changed(workshop) == {PATH: b"- [x] one\n", "one": b"one\n"}
