@@ -28,7 +28,13 @@ from forgeai.search_variables import SearchVariables
 from policy import Redactor, UserError
 from runs.forges import ForgeAccount, accounts_from
 from runs.providers import KEY_VARIABLES, Endpoint, default_model, endpoints_from
-from runs.providers.endpoints import CLOUD_KEY_VARIABLES, CLOUD_VARIABLES, NAMED_SERVER
+from runs.providers.endpoints import (
+    CLOUD_KEY_VARIABLES,
+    CLOUD_VARIABLES,
+    NAMED_SERVER,
+    OLLAMA,
+    ollama_host_fault,
+)
 from sandbox.workspace.signing import Signer
 
 PREFIX = "FORGEAI_"
@@ -243,12 +249,15 @@ def checked(sources: Sources) -> Config:
     endpoints = {} if sources.keyless else variables.capped(endpoints_from(given, variables.named_models))
     accounts = accounts_from(given)
     not_referenced = {name: given[name] for name in given.keys() - sources.referenced}
+    warnings = [*unknown_variables(not_referenced), *sources.warnings]
+    if not sources.keyless and OLLAMA not in endpoints and (fault := ollama_host_fault(given)):
+        warnings.append(f"The provider ollama is off. {fault}")
     config = Config(
         variables=variables,
         endpoints=endpoints,
         forge_accounts=accounts,
         secrets=registered_secrets(given, variables, accounts),
-        warnings=(*unknown_variables(not_referenced), *sources.warnings),
+        warnings=tuple(warnings),
         signer=Signer(key) if (key := given.get("FORGEAI_SIGNING_KEY")) else None,
         sources=sources,
     )

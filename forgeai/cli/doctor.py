@@ -122,12 +122,18 @@ def try_model(options: Options) -> str:
 
 
 def model_from_page(options: Options) -> str:
-    """The installation's default, which overrules FORGEAI_MODEL. The database has a finding of its own."""
-    from runs.core.model_defaults import ALL, Defaults
+    """The installation's default, which overrules FORGEAI_MODEL; with neither, a repository's."""
+    from runs.core.model_defaults import ALL
+    from runs.repos.models import ModelDefault
 
+    # The database has a finding of its own.
     with suppress(UserError, OutageError), explained_faults():
-        if options.endpoints and not pending_migrations() and (default := Defaults(None, {}).in_effect(ALL)):
-            return default.model
+        if options.endpoints and not pending_migrations():
+            defaults = ModelDefault.objects.filter(role=ALL).order_by("pk")
+            default = defaults.filter(repository=None).first() or (
+                None if options.model else defaults.first()
+            )
+            return default.model if default else ""
     return ""
 
 

@@ -14,7 +14,14 @@ from sandbox.workspace import GitStore, Remote, WorkspaceError, default_branch
 from sandbox.workspace.history import set_branch
 
 # What an evaluation takes over from a repository that the installation has connected.
-INHERITED_SETTINGS = ("project", "sub_projects", "fixtures", "hidden_paths", "read_only_paths")
+INHERITED_SETTINGS = (
+    "project",
+    "sub_projects",
+    "fixtures",
+    "hidden_paths",
+    "read_only_paths",
+    "allowed_providers",
+)
 
 
 @dataclass(frozen=True)

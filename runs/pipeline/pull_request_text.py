@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from runs.budgets.usage import last_model_of, models_of_run
 from runs.core.evidence import Evidence
 from runs.core.models import Approval, Run
 from runs.forges.marker import marked
@@ -119,11 +120,25 @@ def is_as_proposed_in_a_chat(run: Run) -> bool:
     return hasattr(run, "handover") and not run.turns.filter(conversation="coder").exists()
 
 
+def authors_of(run: Run) -> list[str]:
+    """By the ledger: a role's default, a fallback or a chat's model may have done the work."""
+    handover = getattr(run, "handover", None)
+    in_chat = models_of_run(handover.chat.run_id, "chat", until=run.created_at) if handover else []
+    return list(dict.fromkeys([*in_chat, *models_of_run(run.pk, "coder")])) or [run.model]
+
+
+def in_words(run: Run, models: Sequence[str]) -> str:
+    if run.is_scripted:
+        return "a scripted model"
+    return f"the model{'s' * (len(models) > 1)} {', '.join(map(code_span, models))}"
+
+
 def summary_sections(run: Run, people: PeoplesPart) -> list[str]:
     """A person's text is as inert as a model's: it begins as the model's, and must not pass for evidence."""
-    author = "a scripted model" if run.is_scripted else f"the model {code_span(run.model)}"
+    author = in_words(run, authors_of(run))
     if not people.text_by:
-        speaker = code_span(run.owner.username) if is_as_proposed_in_a_chat(run) else author
+        last = in_words(run, [last_model_of(run.pk, "coder") or run.model])
+        speaker = code_span(run.owner.username) if is_as_proposed_in_a_chat(run) else last
         sections = [f"In the words of {speaker}:", code_block(run.summary, MAX_SUMMARY)]
     elif people.text:
         sections = [f"As edited by {code_span(people.text_by)}:", code_block(people.text, MAX_SUMMARY)]

@@ -150,11 +150,22 @@ def endpoint_of(provider: str, endpoints: Mapping[str, Endpoint]) -> Endpoint:
     )
 
 
+def ollama_host_fault(environment: Mapping[str, str]) -> str:
+    """Why OLLAMA_HOST cannot be used, or nothing."""
+    try:
+        ollama_url(environment.get("OLLAMA_HOST", ""), "OLLAMA_HOST")
+    except UserError as error:
+        return str(error)
+    return ""
+
+
 def _ollama(environment: Mapping[str, str], models: Iterable[str]) -> Endpoint | None:
     # Ours comes first: OLLAMA_HOST also tells the server where to listen.
     given = [name for name in (OLLAMA_URL, "OLLAMA_HOST") if environment.get(name, "").strip()]
     key = _read_key(environment, OLLAMA_KEY)
-    if not (given or key or any(spec.strip().startswith(f"{OLLAMA}:") for spec in models)):
+    is_asked_for = OLLAMA_URL in given or key or any(spec.strip().startswith(f"{OLLAMA}:") for spec in models)
+    # OLLAMA_HOST may be set for another program, so a fault in it stops only those who want Ollama.
+    if not is_asked_for and (not given or ollama_host_fault(environment)):
         return None
     variable = given[0] if given else "OLLAMA_HOST"
     url = ollama_url(environment.get(variable, ""), variable)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from policy.errors import OutageError, UserError
 from runs.providers import background
@@ -88,7 +89,7 @@ def pull_model(
     Both callbacks run on this thread, at most ten times a second. Stopping closes the connection, which
     ends the download; Ollama keeps what it has, and the next pull goes on from there.
     """
-    from runs.providers.clients import client_for
+    from runs.providers.clients import OversizedError, client_for
     from runs.providers.exchange import json_lines
     from runs.providers.lookups import opened
 
@@ -101,9 +102,11 @@ def pull_model(
 
     async def download() -> None:
         async with opened(client, endpoint, "/api/pull", {"model": name}, explained, None) as response:
-            async for line in json_lines(response):
-                if line.strip():
-                    pull.feed(json.loads(line))
+            # Some hours of progress lines pass the limit on an answer's size. That is no wrong address.
+            with suppress(OversizedError):
+                async for line in json_lines(response):
+                    if line.strip():
+                        pull.feed(json.loads(line))
 
     def report() -> None:
         nonlocal told

@@ -14,9 +14,24 @@ from tests.support.servers import Server, find_program
 
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL, WINDOW = "smol", 8192
+DOWNLOAD_ATTEMPTS = 3
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "forgeai-tests" / "ollama"
 # Its threads spin while they wait for each other, which is ruinous on a busy machine.
 MODELFILE = "FROM ./source\nPARAMETER num_thread 1\n"
+
+
+def downloaded_source():
+    """A download that breaks goes on from where it was."""
+    for _ in range(DOWNLOAD_ATTEMPTS):
+        try:
+            from huggingface_hub import snapshot_download
+
+            files = ["*.json", "merges.txt", "model.safetensors"]
+            return snapshot_download(SOURCE, allow_patterns=files, ignore_patterns=["*/*"])
+        # The hub's client lets its HTTP library's errors through.
+        except Exception as error:
+            fault = repr(error)
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the model {SOURCE}: {fault}")
 
 
 class RealOllama(Server):
@@ -57,15 +72,8 @@ class RealOllama(Server):
             return httpx2.get(f"{self.url}/api/version").is_success
 
     def _create_model(self):
-        try:
-            from huggingface_hub import snapshot_download
-
-            files = ["*.json", "merges.txt", "model.safetensors"]
-            source = snapshot_download(SOURCE, allow_patterns=files, ignore_patterns=["*/*"])
-        except (ImportError, OSError, ValueError) as error:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the model {SOURCE}: {error}")
         # Ollama follows no link out of the folder.
-        shutil.copytree(source, self.folder / "source")
+        shutil.copytree(downloaded_source(), self.folder / "source")
         (self.folder / "Modelfile").write_text(MODELFILE)
         command = [self.program, "create", MODEL]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **self.account)

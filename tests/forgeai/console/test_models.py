@@ -10,10 +10,12 @@ from playwright.sync_api import expect
 
 from runs.audit.models import AuditEntry
 from runs.budgets.models import Call
-from runs.catalog import listings
+from runs.catalog import listings, setting, tasks
 from runs.catalog.models import ModelTask
+from runs.catalog.overview import overview
 from runs.catalog.working import HeldTask, take_model_tasks
 from runs.core import actions, jobs
+from runs.core.errors import ForbiddenError
 from runs.core.models import Worker
 from runs.pipeline.answers import answer_job
 from runs.providers import Endpoint
@@ -156,6 +158,7 @@ def test_the_forms_set_defaults_and_a_limit_and_say_what_is_in_effect(ollama, co
     assert repository.allowed_providers == []
 
 
+@pytest.mark.postgresql
 def test_a_pull_is_refused_for_a_bad_name_twice_over_or_past_the_limit(admin):
     def status(name):
         return admin.send("/models/pull", {"model": name}).status_code
@@ -193,6 +196,39 @@ def test_the_task_of_a_dead_worker_is_taken_over_or_ended(admin, ollama, kind, d
     task = ModelTask.objects.get()
     assert (task.status, "worker stopped" in task.message) == (status, status == "failed")
     assert audited() == [f"model.{kind}_started", f"model.{kind}_ended"]
+
+
+def test_a_list_asked_for_before_a_pull_ended_is_not_kept_as_fresh(ollama, monkeypatch):
+    def pull_ends_meanwhile(*given, **named):
+        answer = jobs.ask_worker(*given, **named)
+        ollama.models["new:1b"] = Held()
+        listings.expire_listing("ollama")
+        return answer
+
+    def listed(**options):
+        return [entry.model for entry in listings.current_listings(["ollama"], **options)[0].models]
+
+    listed()
+    with monkeypatch.context() as patch:
+        patch.setattr(listings, "ask_worker", pull_ends_meanwhile)
+        assert "ollama:new:1b" not in listed(refresh=True)
+    assert "ollama:new:1b" in listed()
+
+
+def test_the_actions_check_for_an_admin_themselves(ollama, cast, repository):
+    task, actor = tasks.start_pull("new:1b", actor=cast["admin"].as_actor()), cast["owner"].as_actor()
+    for action, *given in [
+        (tasks.start_pull, "other"),
+        (tasks.start_test, "ollama:coder:7b"),
+        (tasks.cancel_task, task.pk),
+        (setting.set_defaults, None, {}),
+        (setting.set_defaults, repository.pk, {}),
+        (setting.limit_providers, repository.pk, None),
+        (overview, None),
+        (overview, repository.pk),
+    ]:
+        with pytest.raises(ForbiddenError):
+            action(*given, actor=actor)
 
 
 def test_a_pull_that_stands_still_keeps_its_lease(admin, ollama):

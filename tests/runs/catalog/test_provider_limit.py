@@ -1,20 +1,30 @@
 """The hosted stand-in is outside the limit in each of these, so it must hear nothing."""
 
+from decimal import Decimal
+
 import pytest
 from django.db import connection
 
 from policy import UserError
 from runs.automation.memory.schedule import compact_memories
 from runs.automation.models.memory import Note
+from runs.automation.roles.review_text import review_comment
 from runs.budgets.models import Call
 from runs.catalog.setting import limit_providers, set_defaults
 from runs.chat import actions as chats
 from runs.core import actions
 from runs.core.actions.automation import change_section
 from runs.core.models import Run, Worker
+from runs.core.role_output import PullReview
 from runs.core.terms import AgentTerms
+from runs.evals import attempts
+from runs.evals.sources import INHERITED_SETTINGS, Sources
+from runs.evals.tasks import Task
 from runs.options.model_options import ROLES
+from runs.pipeline.inert import code_span
+from runs.pipeline.pull_request_text import PeoplesPart, summary_sections
 from runs.repos.automation import Memory, Roles
+from runs.repos.models import Repository
 from runs.repos.provider_limit import is_allowed
 from tests.runs.catalog.conftest import FILES, HOSTED, LOCAL, SMALL
 from tests.runs.pipeline.agent_support import notes
@@ -68,13 +78,20 @@ def test_an_outage_pauses_the_run_and_falls_back_on_nothing_outside(workshop, lo
 
 
 @pytest.mark.postgresql
-def test_a_run_under_way_goes_on_with_a_default_within_a_new_limit(workshop, local):
+def test_a_run_under_way_goes_on_with_a_default_within_a_new_limit(workshop, local, client):
     run = workshop.start_untested(script([limited_meanwhile(workshop, FIX), FINISH]))
 
     assert run.state == "awaiting_publish_approval", run.reason
     assert [seen.role for seen in workshop.model.requests] == ["planner", "coder"]
     assert [seen.role for seen in local.requests] == ["coder", "reviewer"]
     assert f"rules out {HOSTED}, so the coder goes on with {LOCAL}" in notes(run)[-2]
+    assert f"In the words of the model {code_span(LOCAL)}:" in run.revision.body
+    edited = summary_sections(run, PeoplesPart(code_by=("ann",)))[-1]
+    assert f"written by the models {code_span(HOSTED)}, {code_span(LOCAL)} and" in edited
+    review = PullReview.model_construct(opinion="approve", left_out=(), head_commit="abc")
+    assert f"The model {code_span(LOCAL)} has no" in review_comment(run, review, workshop.evidence())
+    client.force_login(workshop.person)
+    assert f"coder: {LOCAL}" in client.get(f"/runs/{run.pk}").text
 
 
 @pytest.mark.parametrize("model", ["", HOSTED])
@@ -159,6 +176,22 @@ def test_notes_are_compacted_within_the_limit(workshop, local):
     workshop.run = Run.objects.get(kind="memory")
 
     assert (workshop.work().state, len(local.requests), workshop.model.requests) == ("completed", 1, [])
+
+
+def test_an_evaluation_of_a_connected_repository_keeps_to_its_limit(workshop, local, configure, settings):
+    keep_local(workshop)
+    configure(local_repo_roots=(settings.FORGEAI.data_dir, workshop.remote.parent))
+    connected = {str(workshop.remote.resolve()): Repository.objects.values(*INHERITED_SETTINGS).get()}
+    sources = Sources(connected=connected)
+    source, head = sources.with_history(str(workshop.remote))
+    task = Task.model_construct(problem_statement="Fix add", base_commit=head)
+    sources.with_commit(source.repository.name, head)
+    workshop.model.script = script([FIX, FINISH])
+
+    workshop.run = attempts.start(task, source, HOSTED, Decimal(1), workshop.actor)
+
+    assert (workshop.work().state, workshop.model.requests) == ("failed", [])
+    assert "limited to ollama" in workshop.run.reason
 
 
 def test_a_cloud_model_needs_its_provider_and_the_cloud_in_the_limit():

@@ -3,6 +3,7 @@ import pytest
 from runs.chat import actions
 from runs.core import actions as run_actions
 from runs.core.errors import ConflictError
+from runs.pipeline.pull_request_text import authors_of
 from tests.runs.automation.conftest import FILES
 from tests.runs.automation.conftest import forge_shop as forge_shop
 from tests.runs.automation.test_overlap import look_again, on_github
@@ -34,6 +35,8 @@ def test_a_proposal_is_verified_reviewed_and_approved_like_any_change(talk, work
     assert (run.revision.parent, run.revision.title) == (workshop.refs()["main"], "Make add add")
     assert bytes(run.revision.diff).decode() == talk.patch
     assert "In the words of `admin`" in run.revision.body
+    run.model = "other:default"
+    assert authors_of(run) == [chat.run.model]
     assert not workshop.asked("planner") + workshop.asked("coder")
     assert "Make it add" in workshop.asked("reviewer")[0].text and list(workshop.refs()) == ["main"]
 

@@ -14,6 +14,7 @@ from runs.providers import Usage
 from runs.repos.models import ModelDefault
 from tests.support.model_server import say
 from tests.support.ollama_server import OllamaServer
+from tests.support.runs import make_connected_repository
 
 
 def action(name, **arguments):
@@ -64,5 +65,8 @@ def test_doctor_tells_the_true_window_and_the_fallback(transactional_db, ollama,
     ollama.script = lambda seen: say("OK")
     options = replace(settings.FORGEAI, endpoints={"ollama": ollama.endpoint()})
     assert "8,192 tokens. It has no tool calling" in ask_model("ollama:plain:1b", options)
+    ModelDefault.objects.create(role=ALL, model="ollama:plain:1b", repository=make_connected_repository())
+    assert try_model(options).startswith("ollama:plain:1b answers")
+    assert try_model(replace(options, model="ollama:coder:7b")).startswith("ollama:coder:7b answers")
     ModelDefault.objects.create(role=ALL, model="ollama:coder:7b")
     assert try_model(options) == "ollama:coder:7b answers. Its context window is taken to be 32,768 tokens."

@@ -65,10 +65,15 @@ def test_the_host_is_read_as_ollama_reads_it(host, url):
     "host",
     ["gpu:99999", "gpu:x", "ftp://gpu", "me:hunter2@gpu", "gpu/?a", "a b", "[1]", "https://Ollama.com."],
 )
-def test_a_wrong_or_hosted_address_is_refused(host):
+def test_a_wrong_or_hosted_address_stops_only_those_who_ask_for_ollama(host):
+    config = load_config({"OLLAMA_HOST": host, "ANTHROPIC_API_KEY": "key"})
+    [warning] = config.warnings
+    assert (list(config.endpoints), "ollama is off. OLLAMA_HOST" in warning) == (["anthropic"], True)
     with pytest.raises(UserError, match=r"^OLLAMA_HOST") as raised:
-        endpoints_from({"OLLAMA_HOST": host})
-    assert "hunter2" not in str(raised.value)
+        load_config({"OLLAMA_HOST": host, "FORGEAI_MODEL": "ollama:qwen3"})
+    assert "hunter2" not in f"{raised.value}{warning}"
+    with pytest.raises(UserError, match=r"^FORGEAI_PROVIDER_OLLAMA_URL"):
+        load_config({"FORGEAI_PROVIDER_OLLAMA_URL": host})
 
 
 @pytest.mark.parametrize("variable", ["FORGEAI_MODEL", "FORGEAI_EXPLORER_MODEL", "FORGEAI_FALLBACK_MODELS"])
@@ -217,6 +222,12 @@ def test_a_cancelled_pull_hangs_up(ollama):
         pull_model(ollama.endpoint(), "new:1b", lambda _: None, should_stop=ollama.hanging.is_set)
     assert ollama.hung_up.wait(30)
     assert "new:1b" not in ollama.models
+
+
+def test_a_pull_whose_progress_passes_the_limit_on_an_answer_can_go_on(ollama, monkeypatch):
+    monkeypatch.setattr("runs.providers.clients.MOST_STREAM_BYTES", 10)
+    with pytest.raises(OutageError, match="goes on where it stopped"):
+        pull_model(ollama.endpoint(), "new:1b", lambda _: None)
 
 
 def test_only_success_ends_a_pull_well(ollama):

@@ -26,8 +26,10 @@ SPEC = f"ollama:{MODEL}"
 STORY = ModelRequest("", (UserTurn(text="Tell me a long story."),), (), 24, Sampling(temperature=0))
 
 
-def test_a_real_ollama():
+@pytest.mark.timeout(900)
+def test_a_real_ollama(monkeypatch):
     """One test, so that one process pays for one server."""
+    monkeypatch.setattr("runs.providers.lookups.LOOKUP_SECONDS", 120)
     with RealOllama() as ollama:
         endpoints = endpoints_from({"OLLAMA_HOST": f"0.0.0.0:{ollama.port}"})
 
