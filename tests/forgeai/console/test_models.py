@@ -141,7 +141,8 @@ def test_a_person_is_offered_only_what_the_limit_allows_and_can_chat(admin, olla
 def test_the_forms_set_defaults_and_a_limit_and_say_what_is_in_effect(ollama, console_as, repository):
     console, settings_page = console_as("admin"), f"/repos/{repository.pk}/settings/models"
     Worker.objects.update(providers=["anthropic", "ollama"], role_models={"coder": "anthropic:big"})
-    assert "from FORGEAI_CODER_MODEL" in console.get("/models").text
+    unset = console.get("/models").text
+    assert "from FORGEAI_CODER_MODEL" in unset and unset.count("a run must name its model") == 1
     assert "Models page" in console.get("/runs/new").text
 
     refused = console.post("/models", {"all": "ollama:coder:7b", "all.top_k": "<b>"})
