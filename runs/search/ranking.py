@@ -33,17 +33,19 @@ class Place(NamedTuple):
 
 def keyword_scores(corpus: Corpus, query: str) -> list[float]:
     """A path's words count as each of its passages' own. They come from the tree, never from the index."""
-    texts: list[bytes] = []
-    for file, digest in corpus:
-        path = b"".join(terms_of(words_of(file.path))) * PATH_WEIGHT
-        texts += (span.terms + path for span in digest.spans)
+    paths = [b"".join(terms_of(words_of(file.path))) * PATH_WEIGHT for file, _ in corpus]
+    # Not joined: a long path, copied for each of its passages, could fill the worker's memory.
+    texts = [(span.terms, number) for number, (_, digest) in enumerate(corpus) for span in digest.spans]
+    sizes = [len(terms) + len(paths[number]) for terms, number in texts]
     scores = [0.0] * len(texts)
-    usual = max(sum(map(len, texts)) / max(len(texts), 1), TERM_BYTES)
+    usual = max(sum(sizes) / max(len(texts), 1), TERM_BYTES)
     for term in list(dict.fromkeys(terms_of(words_of(query))))[:MOST_QUERY_TERMS]:
-        uses = [(at, count) for at, text in enumerate(texts) if (count := text.count(term))]
+        in_path = [path.count(term) for path in paths]
+        counts = (terms.count(term) + in_path[number] for terms, number in texts)
+        uses = [(at, count) for at, count in enumerate(counts) if count]
         rarity = math.log(1 + (len(texts) - len(uses) + 0.5) / (len(uses) + 0.5))
         for at, count in uses:
-            scores[at] += rarity * count * (K1 + 1) / (count + K1 * (1 - B + B * len(texts[at]) / usual))
+            scores[at] += rarity * count * (K1 + 1) / (count + K1 * (1 - B + B * sizes[at] / usual))
     return scores
 
 

@@ -75,6 +75,9 @@ class Sync:
         self.began = self.saved_at = self.rested_at = time.monotonic()
 
     def run(self) -> None:
+        if not (self.is_requested or self.index.commit or syncs_by_itself(self.repository)):
+            self.call_off()
+            return
         try:
             outcome = self.bring_up_to_date() | {"error": ""}
         except (TurnOverError, *DATABASE_FAULTS):
@@ -94,6 +97,13 @@ class Sync:
             # Only a person's later request, or a model that is on its way, keeps it due.
             again = now + LOOK_FOR_DOWNLOAD if self.awaits_model and not outcome["error"] else None
             Index.objects.filter(pk=self.index.pk, requested=F("served")).update(due_at=again)
+
+    def call_off(self) -> None:
+        """Switched off before its first sync ended, which can take hours. What is stored serves the next."""
+        if self.index.rules != self.rules:
+            self.drop(list(self.blobs.values_list("pk", flat=True)))
+        with self.writing(phase="", rules=self.rules):
+            Index.objects.filter(pk=self.index.pk, requested=F("served")).update(due_at=None)
 
     def bring_up_to_date(self) -> dict[str, Any]:
         index = self.index

@@ -1,10 +1,13 @@
+import tracemalloc
+
 import pytest
 
 from policy import Redactor
-from runs.search.digests import Digest
-from runs.search.files import MAX_FILE_BYTES, lines_of
+from runs.search.digests import Digest, Span
+from runs.search.files import MAX_FILE_BYTES, File, lines_of
 from runs.search.passages import MAX_CHARS, MAX_LINE_CHARS, Style, passages_of
-from runs.search.words import terms_of, words_of
+from runs.search.ranking import keyword_scores
+from runs.search.words import term_of, terms_of, words_of
 
 STEPS = "".join(f"    total = total + step_number_{n};\n" for n in range(8))
 SHAPES = {
@@ -73,3 +76,15 @@ def test_forms_of_a_word_and_styles_of_a_name_meet():
     spellings = ["retry_cached_HTTP_uploads", "retriesCachingHTTPUpload", "Retried cache, http uploading"]
 
     assert len({tuple(terms_of(words_of(each))) for each in spellings}) == 1
+
+
+def test_a_long_path_is_not_copied_for_each_of_its_passages():
+    file = File("/".join(["b_" * 120] * 4), "blob", Style.PROSE)
+    digest = Digest(tuple(Span(at, at + 1, term_of("word")) for at in range(3_000)))
+
+    tracemalloc.start()
+    scores = keyword_scores([(file, digest)], "b")
+    _, most_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert min(scores) > 0 and most_bytes < 3_000_000

@@ -15,6 +15,7 @@ from runs.repos.automation.search import Search
 from runs.search import actions, corpus, files, syncing
 from runs.search.digests import Digest
 from runs.search.models import Index, IndexedBlob
+from runs.search.schedule import plan_syncs
 from runs.search.words import term_of
 from tests.runs.search.conftest import FILES, SECRET
 from tests.support.repositories import Symlink, commit_files
@@ -71,6 +72,24 @@ def test_switched_off_it_syncs_only_when_asked(connect, settings):
 
     assert (project.do_chores().state, other.index.state) == ("never", "ready")
     assert project.sync().state == "ready"
+
+
+@pytest.mark.parametrize("is_hidden", [False, True])
+def test_switching_off_ends_a_first_sync_that_nobody_asked_for(connect, monkeypatch, is_hidden):
+    project = connect()
+    monkeypatch.setattr(syncing, "TURN_SECONDS", -1)
+    plan_syncs()
+    with pytest.raises(syncing.TurnOverError):
+        syncing.Sync(syncing.claim_next()).run()
+    Index.objects.update(lease_until=LONG_AGO)
+    switch_off(project)
+    if is_hidden:
+        hide(project, "net/")
+    monkeypatch.setattr(syncing, "default_branch", None)
+
+    index = project.do_chores()
+
+    assert (index.state, index.due_at, IndexedBlob.objects.count()) == ("never", None, 0 if is_hidden else 1)
 
 
 def test_a_worker_with_an_empty_disk_uses_the_index(connect, settings, tmp_path, monkeypatch):
