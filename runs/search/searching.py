@@ -1,5 +1,7 @@
 """Searches one tree. The tree and the policy say which files there are; the index only saves work."""
 
+import time
+
 from policy import Policy, printable_path
 from runs.options import current_options
 from runs.repos.models import Repository
@@ -11,6 +13,9 @@ from runs.search.passages import MAX_LINE_CHARS, passages_of
 from runs.search.ranking import Place, best_places, joined_scores, keyword_scores, meaning_scores
 from runs.search.results import Hit, Results
 from sandbox.workspace import GitStore
+
+# One odd file can take over a second to cut again. Hits past this time go without a name.
+NAMING_SECONDS = 3
 
 
 def search_tree(
@@ -58,7 +63,11 @@ def rank(
 def hits_at(store: GitStore, places: list[Place]) -> list[Hit]:
     files = one_of_each(place.file for place in places)
     texts = {file.key: lines for file, lines in read_lines(store, files, current_options().redactor)}
-    outlines = {file.key: passages_of(texts[file.key], file.style) for file in files}
+    deadline = time.monotonic() + NAMING_SECONDS
+    outlines = {
+        file.key: passages_of(texts[file.key], file.style) if time.monotonic() < deadline else []
+        for file in files
+    }
     return [
         Hit(
             path=printable_path(file.path),

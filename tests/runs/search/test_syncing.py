@@ -12,7 +12,7 @@ from runs.core.actions.automation import change_section
 from runs.core.actions.repository_rules import set_repository_rules
 from runs.pipeline.leases import LeaseKeeper
 from runs.repos.automation.search import Search
-from runs.search import actions, corpus, files, syncing
+from runs.search import actions, corpus, files, searching, syncing
 from runs.search.digests import Digest
 from runs.search.models import Index, IndexedBlob
 from runs.search.schedule import plan_syncs
@@ -223,6 +223,12 @@ def test_a_search_says_what_it_left_out(connect, monkeypatch):
 
     assert "too large to search whole: 1 files are left out" in first
     assert "1 of 2 files are not read yet" in first and "not read yet" not in second
+
+
+def test_hits_come_without_names_once_naming_has_taken_too_long(connect, monkeypatch):
+    monkeypatch.setattr(searching, "NAMING_SECONDS", -1)
+
+    assert [(hit.path, hit.name) for hit in connect().search("card").items] == [("shop/pay.go", "")]
 
 
 def test_a_backup_leaves_the_index_out(connect):
