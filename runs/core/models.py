@@ -148,7 +148,9 @@ class Run(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["repository", "state", "id"], name="runs_by_repository_and_state"),
+            # With the kind, so that counting all but the chats reads no row.
+            models.Index(fields=["state", "id", "kind"], name="runs_by_state"),
+            models.Index(fields=["repository", "state", "id", "kind"], name="runs_by_repository_and_state"),
             models.Index(fields=["owner", "state", "id"], name="runs_by_owner_and_state"),
             models.Index(fields=["state_since"], name="runs_by_last_move"),
         ]

@@ -7,6 +7,8 @@ from sandbox.workspace import FileEdit, GitStore
 from sandbox.workspace.text import decode
 
 BINARY_PATCH = re.compile(r"^GIT binary patch\n(?:(?:literal|delta) \d+\n(?:.+\n)*+\n)+", re.MULTILINE)
+# Git's own first line stays, since readers of diffs know a binary file by it.
+LEFT_OUT = "GIT binary patch\n(not shown)\n"
 
 
 def readable_diff(store: GitStore, old_tree: str, new_tree: str) -> str:
@@ -15,7 +17,7 @@ def readable_diff(store: GitStore, old_tree: str, new_tree: str) -> str:
     if BINARY_PATCH.search(diff):
         trees = in_utf8(store, old_tree, other=new_tree), in_utf8(store, new_tree, other=old_tree)
         diff = store.diff(*trees).decode(errors="replace")
-    return BINARY_PATCH.sub("Binary files differ\n", diff)
+    return BINARY_PATCH.sub(LEFT_OUT, diff)
 
 
 def in_utf8(store: GitStore, tree: str, *, other: str) -> str:

@@ -180,3 +180,8 @@ def test_a_reached_budget_asks_for_a_higher_one_and_a_fallback_is_a_notice(chat,
     assert "Give a budget above" in refused.text
     assert owner.post(f"{url}/resume", {"max_cost_usd": "$5"}, headers=IN_PLACE).status_code == 204
     assert Budget.objects.get().max_cost_usd == 5
+
+
+def test_a_commands_card_says_in_which_project_it_runs(chat, console_as):
+    add_card(chat, kind="command", title="Run a command in web", command="make", diff="")
+    assert "Run a command in web. It runs" in console_as("owner").get(f"/chat/{chat.pk}").text

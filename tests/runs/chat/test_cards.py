@@ -9,6 +9,7 @@ from runs.chat.worker.journal import ChatJournal
 from runs.core.errors import ConflictError
 from runs.core.states import State, can_move
 from runs.repos.models import Repository
+from runs.reviews.patches import BINARY_NOTE, parse_patch
 from tests.support import calculator
 from tests.support.calculator import ADD_TEST, BREAK_DOUBLE, FIX
 from tests.support.model_server import call, calls, say
@@ -73,7 +74,8 @@ def test_a_card_is_readable_where_git_would_give_a_binary_patch(talk):
     talk.start(calls(*edits, call("delete_file", path="big.bin")), DONE, mode="agent", files=files)
     talk.say()
     assert talk.apply().diff.endswith("-one\n+two\n [REDACTED]\n") and "GIT binary patch" in talk.patch
-    assert talk.apply().diff.endswith("\nBinary files differ\n")
+    [deleted] = parse_patch(talk.apply().diff.encode())
+    assert list(deleted.notes) == [BINARY_NOTE]
     assert talk.chat.changed_paths == ["big.bin", "wide.txt"] and "looks like a secret" in talk.seen.last
 
 
