@@ -45,11 +45,11 @@ def test_each_edit_waits_for_its_own_card(talk, workshop):
 def test_what_is_refused_or_cannot_be_shown_whole_gets_no_card(talk, monkeypatch):
     monkeypatch.setattr("runs.chat.worker.cards.MAX_DIFF_CHARS", 1_000)
     refused = [
+        call("run_tests", selectors=[f"test_calc.py::{TOKEN}"]),
         call("run_command", command="ls"),
         call("write_file", path=".env", content="A=1"),
         call("write_file", path="key.py", content=f"KEY = '{TOKEN}'\n"),
         call("write_file", path="long.txt", content="line\n" * 300),
-        call("run_tests", selectors=[f"test_calc.py::{TOKEN}"]),
         call("apply_edit", path="calc.py", old="not there", new="x"),
     ]
     talk.start(calls(*refused), DONE, mode="agent", auto_apply=True, files=calculator.FILES)
