@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
@@ -41,15 +42,21 @@ class Connection:
         is_secure, is_local = address.scheme == "https", is_loopback(address.host)
         if not is_secure and not is_local:
             warn(f"{self.url} is plain HTTP, so your token and your code travel unencrypted. Use https://.")
-        self._http = httpx2.Client(
-            base_url=f"{self.url}/api/v1",
-            headers={"Authorization": f"Bearer {self._token}"},
-            timeout=TIMEOUT,
-            follow_redirects=False,
-            # A proxy could read a plain request. One for HTTPS only tunnels.
-            trust_env=is_secure and not is_local,
-            verify=httpx2.create_ssl_context() if is_secure else False,
-        )
+        try:
+            self._http = httpx2.Client(
+                base_url=f"{self.url}/api/v1",
+                headers={"Authorization": f"Bearer {self._token}"},
+                timeout=TIMEOUT,
+                follow_redirects=False,
+                # A proxy could read a plain request. One for HTTPS only tunnels.
+                trust_env=is_secure and not is_local,
+                verify=trusted_authorities() if is_secure else False,
+            )
+        except (ValueError, ImportError, httpx2.InvalidURL):
+            # The value is not repeated, since it may hold a password.
+            raise UserError(
+                "The proxy cannot be used. Give HTTPS_PROXY and ALL_PROXY an http:// address, or unset them."
+            ) from None
 
     @classmethod
     def from_environment(cls, warn: Callable[[str], None]) -> "Connection":
@@ -105,6 +112,11 @@ class Connection:
         except UnicodeEncodeError:
             raise UserError("What you gave is not valid UTF-8. Convert it, then try again.") from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise UserError(
+                    f"The certificate of {self.url} is not trusted: {self._scrubbed(error)}. If a private "
+                    "authority signed it, set SSL_CERT_FILE to that authority's certificate."
+                ) from None
             raise NotSentError(
                 f"Cannot reach {self.url}: {self._scrubbed(error)}. Check FORGEAI_URL, and that ForgeAI runs."
             ) from None
@@ -144,6 +156,13 @@ class Connection:
 
     def _scrubbed(self, text: object) -> str:
         return (str(text) or type(text).__name__).replace(self._token, "[your token]")[:LONGEST_DETAIL]
+
+
+def trusted_authorities() -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise UserError(f"SSL_CERT_FILE must name a readable file of PEM certificates: {error}") from None
 
 
 def given(fields: Json) -> Json:

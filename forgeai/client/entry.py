@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import wraps
 from typing import Any
 
@@ -22,21 +22,40 @@ def client_command(function: Callable[..., int | None]) -> Callable[..., int]:
 
     @wraps(function)
     def command(**options: Any) -> int:
-        for stream in (sys.stdin, sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")
+        prepare_streams()
         screen = Screen()
         try:
-            with closing(Connection.from_environment(screen.warn)) as server:
-                return function(server, screen, **options) or 0
-        except (UserError, OutageError) as error:
-            screen.note(f"forgeai: {indented(error).lstrip()}")
-            return 1
+            try:
+                with closing(Connection.from_environment(screen.warn)) as server:
+                    return function(server, screen, **options) or 0
+            except BrokenPipeError:
+                raise
+            except (UserError, OutageError, OSError) as error:
+                screen.note(f"forgeai: {indented(error).lstrip()}")
+                return 1
         except BrokenPipeError:
-            # Or Python complains once more when it flushes on its way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return READER_LEFT
         finally:
-            screen.clear_status()
+            drop_unwritable_output(screen)
 
     return command
+
+
+def prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        # None if the caller closed it.
+        stream = getattr(sys, name) or open(os.devnull, mode, encoding="utf-8")  # noqa: SIM115, PTH123
+        setattr(sys, name, stream)
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def drop_unwritable_output(screen: Screen) -> None:
+    """Or Python complains once more when it flushes on its way out, and changes the exit status."""
+    with suppress(OSError):
+        screen.clear_status()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

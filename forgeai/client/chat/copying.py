@@ -17,16 +17,17 @@ def copy_edits(conversation: Conversation, checkout: Checkout) -> str:
     earlier = b""
     with suppress(OSError):
         earlier = record.read_bytes()
-    is_taken_back = bool(earlier) and checkout.take_back(earlier)
-    if not patch and not is_taken_back:
-        raise UserError("This chat has changed no file.")
-    if patch:
-        try:
-            checkout.apply(patch)
-        except BaseException:
-            if is_taken_back:
-                checkout.apply(earlier)
-            raise
+    with checkout.all_or_nothing(earlier, patch):
+        is_taken_back = bool(earlier) and checkout.take_back(earlier)
+        if patch:
+            checkout.check(patch)
+            checkout.write(patch)
+        elif not is_taken_back:
+            raise UserError(
+                "The chat's edits are all undone, but your copy has changed since, so it is left."
+                if earlier
+                else "This chat has changed no file."
+            )
     # Without the record, the next copy is refused as not fitting.
     with suppress(OSError):
         record.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

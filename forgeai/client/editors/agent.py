@@ -72,12 +72,13 @@ class EditorAgent:
 
     async def load_session(self, cwd: str, session_id: str, **_: Any) -> schema.LoadSessionResponse:
         with as_protocol_errors():
-            if not re.fullmatch(r"[0-9]{1,18}", session_id):
+            if not re.fullmatch(r"[1-9][0-9]{0,17}", session_id):
                 raise RefusedError("There is no such chat. A session's id is its chat's number.", 404)
             conversation = await asyncio.to_thread(Conversation.open, self.server, int(session_id))
             project = await self.project_at(cwd, str(conversation.chat["repo_id"]))
             session = await self.admit(Seat(conversation, project), cwd)
-            await session.replay()
+            async with session.turn:
+                await session.replay()
         return schema.LoadSessionResponse(modes=session.modes())
 
     async def list_sessions(
@@ -120,12 +121,17 @@ class EditorAgent:
         return self.sessions[session_id]
 
     async def project_at(self, cwd: str, named: str | None = None) -> Project:
+        if "\0" in cwd or not Path(cwd).is_absolute():
+            raise UserError("The project's folder must be given as an absolute path.")
         return await asyncio.to_thread(find_project, self.server, named, Path(cwd))
 
     async def admit(self, seat: Seat, cwd: str) -> Session:
         session = Session(self.editor, seat, Path(cwd))
         base = seat.conversation.chat["base"]
         session.warning = await asyncio.to_thread(seat.project.unseen_work, base, can_choose_base=False)
+        # Replaced in the middle of a prompt, a session could no longer be cancelled.
+        if earlier := self.sessions.get(session.id):
+            earlier.require_rest()
         self.sessions[session.id] = session
 
         async def offer_commands() -> None:

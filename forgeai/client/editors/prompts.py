@@ -1,5 +1,6 @@
 """An editor's prompt as a chat's message and open file."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from acp import schema
 
 from forgeai.client.connection import Json
 from forgeai.client.project import Project
-from policy import UserError
+from policy import Access, Policy, UserError
 
 # As in #L3:7, #L3-L7 and #L3.
 LINES = re.compile(r"L?([0-9]{1,8})(?:[-:]L?([0-9]{1,8}))?")
@@ -32,7 +33,8 @@ def message_of(blocks: Sequence[object], project: Project) -> tuple[str, Json | 
         else:
             raise UserError("A chat takes text and files of the repository, but no images or sound.")
         if file := file_at(uri, text, project):
-            files.append(file)
+            if not (project.checkout and os.path.isdir(project.checkout.root / file["path"])):  # noqa: PTH112
+                files.append(file)
             lines = f":{file['first_line']}-{file['last_line']}" if "first_line" in file else ""
             words.append(f" {file['path']}{lines} ")
         else:
@@ -43,16 +45,20 @@ def message_of(blocks: Sequence[object], project: Project) -> tuple[str, Json | 
 
 
 def file_at(uri: str, text: str | None, project: Project) -> Json | None:
-    address = urlsplit(uri)
-    if address.scheme != "file" or project.checkout is None:
+    try:
+        address = urlsplit(uri)
+        if address.scheme != "file" or address.netloc not in ("", "localhost") or project.checkout is None:
+            return None
+        # Through its links, so that the policy judges the file whose text this is.
+        path = project.checkout.path_of(Path(unquote(address.path)).resolve())
+    except (ValueError, OSError, RuntimeError):
         return None
-    # Through its links, so that the policy judges the file whose text this is.
-    path = project.checkout.path_of(Path(unquote(address.path)).resolve())
     if path is None:
         return None
     file: Json = {"path": path}
     if lines := LINES.fullmatch(address.fragment):
         file |= {"first_line": int(lines[1]), "last_line": int(lines[2] or lines[1])}
-    if text and (lines or len(text) <= LONGEST_SELECTION):
+    # The server refuses a secret path, but its text must not even leave this machine.
+    if text and (lines or len(text) <= LONGEST_SELECTION) and Policy().check_path(path, Access.READ).allowed:
         file["text"] = text
     return file

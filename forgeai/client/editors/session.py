@@ -53,7 +53,9 @@ class Session:
         if mode not in MODES:
             raise UserError(f"The modes are {', '.join(MODES)}.")
         settings = {"mode": "chat" if mode == "chat" else "agent", "auto_apply": mode == "auto"}
-        await asyncio.to_thread(self.conversation.change, **settings)
+        await asyncio.to_thread(self.conversation.server.patch, self.conversation.route, **settings)
+        # Not the whole answer: a prompt under way would take it for the end of events that it has not read.
+        self.conversation.chat.update(settings)
 
     async def send(self, *updates: Any) -> None:
         for update in updates:
@@ -80,9 +82,12 @@ class Session:
         for happening in await asyncio.to_thread(self.conversation.news):
             await self.send(*updates_of(happening, self.root, is_replay=True))
 
-    async def prompt(self, blocks: Sequence[object]) -> StopReason:
+    def require_rest(self) -> None:
         if self.turn.locked():
             raise UserError("The chat is still at work. Wait for it, or stop it.")
+
+    async def prompt(self, blocks: Sequence[object]) -> StopReason:
+        self.require_rest()
         async with self.turn:
             self.cancelled.clear()
             text, file, left_out = message_of(blocks, self.seat.project)

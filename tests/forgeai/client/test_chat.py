@@ -1,14 +1,21 @@
 import json
 import stat
+from contextlib import closing
 
 import pytest
 
 from forgeai.client.chat.conversation import Conversation
+from forgeai.client.checkout import Checkout
 from forgeai.client.commands import workspace
+from forgeai.client.commands.explaining import open_file
+from forgeai.client.connection import Connection, RefusedError
+from forgeai.client.project import Project
+from forgeai.client.screen import Screen
 from runs.chat.models import Card, Chat
 from runs.search.syncing import sync_indexes
 from tests.forgeai.client.terminal import CTRL_C, CTRL_D
 from tests.support import calculator
+from tests.support.loopback_server import CannedServer
 from tests.support.model_server import hang, http_error, in_order, say
 from tests.support.repositories import commit_files
 
@@ -132,6 +139,16 @@ def test_explain_refuses_bad_places_and_sends_no_secret(desk, forgeai):
     ):
         assert forgeai("explain", place).status == 1, place
     assert not Chat.objects.exists()
+
+
+def test_explain_keeps_a_secret_that_the_server_only_calls_missing(tmp_path):
+    (tmp_path / ".env").write_text("PASSWORD=hunter2\n")
+    with (
+        CannedServer(422, {"detail": "No such file."}) as server,
+        closing(Connection(server.url, "token", print)) as connection,
+        pytest.raises(RefusedError),
+    ):
+        open_file(connection, Screen(), Project({"id": 1}, Checkout(tmp_path)), ".env", 1, 1, None)
 
 
 def test_workspace_sync_reads_only_what_has_changed(desk, forgeai, monkeypatch):

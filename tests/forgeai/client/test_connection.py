@@ -1,13 +1,25 @@
+import os
+import socket
+import subprocess
+
 import pytest
 
 from forgeai.client import connection
 from forgeai.client.connection import Connection
 from forgeai.client.text import one_line, visible
-from policy import OutageError
-from tests.support.loopback_server import CannedServer, LoopbackServer
-from tests.support.waiting import free_port
+from policy import OutageError, UserError
+from tests.forgeai.client.terminal import PROGRAM
+from tests.support.loopback_server import CannedServer, LoopbackServer, self_signed
 
 TOKEN = "forgeai_0123456789abcdef"
+
+
+@pytest.fixture
+def dead_port():
+    """Held, so that no other test's server can take it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture
@@ -60,8 +72,8 @@ def test_a_strange_answer_is_a_clear_and_harmless_error(runs_at, status, body, w
         ("http://127.0.0.1:{port}", TOKEN, "Cannot reach"),
     ],
 )
-def test_a_bad_setting_is_named_and_not_repeated(runs_at, url, token, words):
-    done = runs_at(url.format(port=free_port()), token)
+def test_a_bad_setting_is_named_and_not_repeated(runs_at, dead_port, url, token, words):
+    done = runs_at(url.format(port=dead_port), token)
     assert (done.status, words in done.err) == (1, True), done.err
 
 
@@ -71,6 +83,44 @@ def test_plain_http_is_warned_of_unless_on_loopback():
         # Making one sends nothing.
         Connection(url, TOKEN, warnings.append).close()
     assert [warning.split()[0] for warning in warnings] == ["http://forge.example"]
+
+
+def test_https_needs_a_trusted_certificate(runs_at, monkeypatch, tmp_path):
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    with self_signed(CannedServer(body={"items": []}), tmp_path) as server:
+        assert "set SSL_CERT_FILE" in runs_at(server.url).err
+        for wrong in ("missing.pem", "key.pem"):
+            monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / wrong))
+            assert "SSL_CERT_FILE must name" in runs_at(server.url).err
+        assert server.requests == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
+        assert runs_at(server.url).status == 0
+
+
+def test_an_unusable_proxy_is_named_and_not_repeated(monkeypatch):
+    monkeypatch.setenv("https_proxy", "gopher://ann:hunter2@127.0.0.1")
+    with pytest.raises(UserError, match="HTTPS_PROXY") as refusal:
+        Connection("https://forge.example", TOKEN, print)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "errors"),
+    [
+        ("runs --json <&- >&-", 0, ""),
+        ("runs --json >/dev/full", 1, "forgeai: [Errno 28] No space left on device\n"),
+        ("runs 2>&1", 141, ""),
+    ],
+)
+def test_output_that_nobody_takes_ends_with_a_status_and_no_traceback(command, status, errors):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with CannedServer(body={"items": []}) as server, os.fdopen(writer) as unread:
+        variables = os.environ | {"FORGEAI_URL": server.url, "FORGEAI_TOKEN": TOKEN, "PYTHONUNBUFFERED": ""}
+        script = ["sh", "-c", f'"$0" {command}', PROGRAM]
+        done = subprocess.run(script, env=variables, stdout=unread, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (status, errors)
 
 
 class Restarting(LoopbackServer):
@@ -100,10 +150,10 @@ def test_a_read_outlasts_a_restart_but_a_write_is_never_sent_twice(monkeypatch):
         patient.close()
 
 
-def test_patience_has_an_end(monkeypatch):
+def test_patience_has_an_end(monkeypatch, dead_port):
     monkeypatch.setattr(connection, "RETRY_PAUSE", 0.01)
     monkeypatch.setattr(connection, "RESTART_SECONDS", 0.05)
-    patient = Connection(f"http://127.0.0.1:{free_port()}", TOKEN, print)
+    patient = Connection(f"http://127.0.0.1:{dead_port}", TOKEN, print)
     patient.outlast_restarts()
     with pytest.raises(OutageError, match="Cannot reach"):
         patient.get("/runs/1")

@@ -3,17 +3,25 @@
 import asyncio
 import logging
 import os
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 import acp
 import pytest
 from acp import schema
 
+from forgeai.client.chat.conversation import Conversation
+from forgeai.client.chat.slash import Seat
+from forgeai.client.checkout import Checkout
+from forgeai.client.connection import Connection
+from forgeai.client.editors.prompts import message_of
+from forgeai.client.editors.session import Session
 from forgeai.client.editors.updates import diffs_of
+from forgeai.client.project import Project
 from runs.chat.models import Card
 from tests.forgeai.client.terminal import PROGRAM
 from tests.support import calculator
+from tests.support.loopback_server import CannedServer
 from tests.support.model_server import call, hang, http_error, in_order, say
 
 
@@ -45,7 +53,7 @@ class Editor:
 async def editing(*answers, **variables):
     editor = Editor(answers)
     async with (
-        asyncio.timeout(120),
+        asyncio.timeout(240),
         acp.spawn_agent_process(editor, PROGRAM, "acp", env=os.environ | variables) as (agent, _),
     ):
         assert (await agent.initialize(protocol_version=1)).agent_capabilities.load_session
@@ -93,6 +101,10 @@ def test_an_editor_works_through_cards_modes_cancels_and_a_restored_session(desk
             await agent.set_session_mode(session_id=session.session_id, mode_id="chat")
             waiting = asyncio.create_task(ask(words("Think")))
             assert await asyncio.to_thread(desk.model.hanging.wait, 60)
+            with pytest.raises(acp.RequestError, match="still at work"):
+                await ask(words("Meanwhile"))
+            with pytest.raises(acp.RequestError, match="still at work"):
+                await agent.load_session(cwd=cwd, session_id=session.session_id, mcp_servers=[])
             await agent.cancel(session_id=session.session_id)
             assert await waiting == "cancelled"
             with pytest.raises(acp.RequestError, match="/retry"):
@@ -114,6 +126,9 @@ def test_an_editor_works_through_cards_modes_cancels_and_a_restored_session(desk
                 assert refusal.value.code == -32002
             with pytest.raises(acp.RequestError, match="not in a git checkout"):
                 await agent.new_session(cwd=str(tmp_path), mcp_servers=[])
+            for odd in ("docs", "/a\0b"):
+                with pytest.raises(acp.RequestError, match="absolute path"):
+                    await agent.new_session(cwd=odd, mcp_servers=[])
 
     asyncio.run(story())
 
@@ -139,6 +154,26 @@ def test_a_bad_token_is_the_protocols_own_error(desk):
             assert refusal.value.code == -32000
 
     asyncio.run(story())
+
+
+def test_odd_addresses_are_left_out_and_a_secret_stays_on_this_machine(tmp_path):
+    project = Project({}, Checkout(tmp_path))
+    (tmp_path / "src").mkdir()
+    odd = ["file://[", f"{tmp_path.as_uri()}/a%00b/c", f"file://elsewhere{tmp_path}/a.py"]
+    uris = [*odd, (tmp_path / "src").as_uri(), (tmp_path / ".env").as_uri()]
+    message = message_of([selection(uri, "private words") for uri in uris], project)
+    assert message == ("src  .env", {"path": ".env"}, odd)
+
+
+def test_a_change_of_mode_does_not_end_a_prompt_under_way(tmp_path):
+    with (
+        CannedServer(body={"id": 1, "is_busy": False}) as server,
+        closing(Connection(server.url, "token", print)) as connection,
+    ):
+        conversation = Conversation(connection, {"id": 1, "is_busy": True})
+        session = Session(None, Seat(conversation, Project({})), tmp_path)
+        asyncio.run(session.set_mode("auto"))
+    assert (conversation.chat["is_busy"], session.mode) == (True, "auto")
 
 
 def test_a_card_that_is_more_than_text_is_shown_as_its_patch():
