@@ -18,6 +18,7 @@ Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 CLIENT = ".client.commands."
 
 # argparse searches the disk for the same three translations for each command: half of building the parser.
+# Without this, `--help` takes a fifth longer and is near its limit. It does no harm if argparse drops `_`.
 vars(argparse)["_"] = cache(gettext)
 
 

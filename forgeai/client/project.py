@@ -62,7 +62,9 @@ class Project:
         )
 
 
-def find_project(server: Connection, named: str | None = None, folder: Path = Path()) -> Project:
+def find_project(
+    server: Connection, named: str | None = None, folder: Path = Path(), *, can_name: bool = True
+) -> Project:
     """`named` is an id, a name, an address or a path. Without it, the folder decides."""
     repositories = list(server.items("/repos"))
     checkout = Checkout.around(folder)
@@ -76,7 +78,8 @@ def find_project(server: Connection, named: str | None = None, folder: Path = Pa
         if checkout
         else "This folder is not in a git checkout."
     )
-    raise UserError(f"{cause} {offer(repositories)}")
+    remedy = offer(repositories) if can_name else "Open a checkout of one that is connected in the console."
+    raise UserError(f"{cause} {remedy}")
 
 
 def match(checkout: Checkout | None, repositories: Sequence[Json]) -> Project | None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, TextIO
 
-from forgeai.client.text import one_line, shortened, visible
+from forgeai.client.text import one_line, prose, shortened, visible
 
 Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
 CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
@@ -39,7 +39,7 @@ class Screen:
 
     def stream(self, piece: str) -> None:
         if piece:
-            self._write(sys.stdout, visible(piece))
+            self._write(sys.stdout, prose(piece))
             self._is_mid_line = not piece.endswith("\n")
 
     def end_line(self) -> None:

@@ -6,10 +6,19 @@ import unicodedata
 from runs.core.hidden_text import NOT_PLAIN, is_hidden
 
 EMOJI_STYLE = "\ufe0f"
+ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+# Emoji, Persian and Indic scripts are spelt with these. After ASCII, they only hide.
+JOINER = re.compile("((?<=[^\\x00-\\x7f\u200c\u200d])[\u200c\u200d])")
 
 
 def visible(text: object) -> str:
     return NOT_PLAIN.sub(_spelt_out, str(text))
+
+
+def prose(text: str) -> str:
+    """For a reply, which is only read. What is applied or run needs `visible`."""
+    parts = JOINER.split(ODD_SPACE.sub(" ", text.replace("\r", "")))
+    return "".join(part if index % 2 else visible(part) for index, part in enumerate(parts))
 
 
 def one_line(text: object) -> str:

@@ -123,7 +123,7 @@ class EditorAgent:
     async def project_at(self, cwd: str, named: str | None = None) -> Project:
         if "\0" in cwd or not Path(cwd).is_absolute():
             raise UserError("The project's folder must be given as an absolute path.")
-        return await asyncio.to_thread(find_project, self.server, named, Path(cwd))
+        return await asyncio.to_thread(find_project, self.server, named, Path(cwd), can_name=False)
 
     async def admit(self, seat: Seat, cwd: str) -> Session:
         session = Session(self.editor, seat, Path(cwd))

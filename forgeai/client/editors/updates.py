@@ -9,7 +9,7 @@ from acp import schema
 
 from forgeai.client.chat.conversation import Happening
 from forgeai.client.connection import Json
-from forgeai.client.text import one_line, visible
+from forgeai.client.text import one_line, prose, visible
 
 KINDS: dict[str, Any] = {
     **dict.fromkeys(("read_file", "list_directory", "get_open_file"), "read"),
@@ -34,6 +34,11 @@ def said(text: str) -> schema.AgentMessageChunk:
     return schema.AgentMessageChunk(session_update="agent_message_chunk", content=text_block(text))
 
 
+def replied(text: str) -> schema.AgentMessageChunk:
+    content = schema.TextContentBlock(type="text", text=prose(text))
+    return schema.AgentMessageChunk(session_update="agent_message_chunk", content=content)
+
+
 def fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}\n"
@@ -49,7 +54,7 @@ def updates_of(happening: Happening, root: Path, *, is_replay: bool = False) -> 
         case "user" if is_replay:
             return [schema.UserMessageChunk(session_update="user_message_chunk", content=text_block(text))]
         case "delta" | "reply":
-            updates: list[Any] = [said(text)] if text else []
+            updates: list[Any] = [replied(text)] if text else []
             if (stats := data.get("stats")) and (size := stats.get("context_window")):
                 used = stats["input_tokens"] + stats["output_tokens"]
                 updates.append(schema.UsageUpdate(session_update="usage_update", used=used, size=size))

@@ -6,7 +6,7 @@ import pytest
 
 from forgeai.client import connection
 from forgeai.client.connection import Connection
-from forgeai.client.text import one_line, visible
+from forgeai.client.text import one_line, prose, visible
 from policy import OutageError, UserError
 from tests.forgeai.client.terminal import PROGRAM
 from tests.support.loopback_server import CannedServer, LoopbackServer, self_signed
@@ -157,6 +157,11 @@ def test_patience_has_an_end(monkeypatch, dead_port):
     patient.outlast_restarts()
     with pytest.raises(OutageError, match="Cannot reach"):
         patient.get("/runs/1")
+
+
+def test_a_reply_keeps_its_spelling_and_still_steers_nothing():
+    assert prose("10\u202fkm\r\n\U0001f469\u200d\U0001f4bb") == "10 km\n\U0001f469\u200d\U0001f4bb"
+    assert prose("\x1b[2J\ra\u200db\u202eé\u200c\u200c") == "<U+001B>[2Ja<U+200D>b<U+202E>é\u200c<U+200C>"
 
 
 def test_hidden_characters_are_spelt_out_and_others_left():

@@ -124,7 +124,7 @@ def test_an_editor_works_through_cards_modes_cancels_and_a_restored_session(desk
                 with pytest.raises(acp.RequestError) as refusal:
                     await agent.load_session(cwd=cwd, session_id=unknown, mcp_servers=[])
                 assert refusal.value.code == -32002
-            with pytest.raises(acp.RequestError, match="not in a git checkout"):
+            with pytest.raises(acp.RequestError, match=r"not in a git checkout\. Open a checkout"):
                 await agent.new_session(cwd=str(tmp_path), mcp_servers=[])
             for odd in ("docs", "/a\0b"):
                 with pytest.raises(acp.RequestError, match="absolute path"):
@@ -174,6 +174,11 @@ def test_a_change_of_mode_does_not_end_a_prompt_under_way(tmp_path):
         session = Session(None, Seat(conversation, Project({})), tmp_path)
         asyncio.run(session.set_mode("auto"))
     assert (conversation.chat["is_busy"], session.mode) == (True, "auto")
+
+
+def test_hidden_characters_in_a_card_are_spelt_out():
+    [shown] = diffs_of({"diff": "+a\u202e\u00a0", "paths": ["a", "b"]}, Path("/r"))
+    assert "+a<U+202E><U+00A0>" in shown.content.text
 
 
 def test_a_card_that_is_more_than_text_is_shown_as_its_patch():
