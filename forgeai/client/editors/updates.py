@@ -41,7 +41,8 @@ def replied(text: str) -> schema.AgentMessageChunk:
 
 def fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}\n"
+    body = text.rstrip("\n")
+    return f"{fence}{language}\n{body}\n{fence}\n"
 
 
 def shown(text: str, language: str = "") -> schema.ContentToolCallContent:
