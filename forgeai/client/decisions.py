@@ -57,17 +57,32 @@ def answer_question(server: Connection, screen: Screen, route: str, question: Js
 
 
 def decide_pause(server: Connection, screen: Screen, route: str, run: Json) -> bool:
-    skipping = {"s": "Skip the task"} if run.get("plan_file") else {}
+    if task := failed_task(server, route) if run.get("plan_file") else None:
+        screen.note(f"This task failed: {one_line(task['title'])}")
+    skipping = {"s": "Skip the task"} if task else {}
     match screen.choose(
         "It is paused.", {"r": "Resume", "c": "Resume with a higher cap", **skipping, "l": "Later"}
     ):
         case "r":
-            server.post(f"{route}/resume")
+            advice = screen.ask("Any advice for the next try?") if task else None
+            server.post(f"{route}/resume", comment=advice or None)
         case "c":
             if cap := screen.ask(f"The cap is ${run['max_cost_usd']:.2f}. The new one, in US dollars:"):
                 server.post(f"{route}/resume", max_cost_usd=cap.removeprefix("$"))
-        case "s":
-            server.post(f"{route}/plan/skip")
+        case "s" if task:
+            server.post(f"{route}/plan/skip", line=task["line"])
         case _:
             return False
     return True
+
+
+def failed_task(server: Connection, route: str) -> Json | None:
+    try:
+        tasks: list[Json] = server.get(f"{route}/plan")["tasks"]
+    except RefusedError as error:
+        # 409: it paused before the plan was read.
+        if error.status != 409:
+            raise
+        return None
+    failed = (task for task in tasks if task["state"] == "failed" and task["note"] and not task["is_skipped"])
+    return next(failed, None)
