@@ -50,6 +50,7 @@ class EvalCommand:
         self, request: Request, folders: Sequence[Path], inherited: Inherited, interruption: Interruption
     ) -> None:
         self.request, self.interruption = request, interruption
+        self.default_model = inherited.model or current_options().model
         given = {"test_command": request.test_command, "install_command": request.install_command}
         self.sources = Sources(folders, inherited.repositories, merged_project({}, given))
         self.watch = Watch(should_stop=interruption.stopping.is_set, on_progress=say)
@@ -146,7 +147,7 @@ class EvalCommand:
         return int(any(result.status in (Status.ERROR, Status.SKIPPED) for result in folder.results))
 
     def usable_models(self) -> list[str]:
-        models = list(dict.fromkeys(self.request.models)) or [current_options().model]
+        models = list(dict.fromkeys(self.request.models)) or [self.default_model]
         for model in models:
             require_real_model(model)
             if has_price(model):

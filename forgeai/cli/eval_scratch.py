@@ -34,6 +34,8 @@ class Inherited:
 
     prices: list[dict[str, Any]] = field(default_factory=list)
     repositories: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The Models page's default for all roles.
+    model: str = ""
 
 
 @contextmanager
@@ -80,8 +82,9 @@ def start_django_in(folder: Path, config: Config) -> None:
 
 def read_installation(config: Config) -> Inherited:
     from runs.budgets.models import Price
+    from runs.core.model_defaults import ALL
     from runs.evals.sources import INHERITED_SETTINGS
-    from runs.repos.models import Repository
+    from runs.repos.models import ModelDefault, Repository
 
     file = config.variables.data_dir / "forgeai.sqlite3"
     database: Any
@@ -95,7 +98,9 @@ def read_installation(config: Config) -> Inherited:
     try:
         rows = Repository.objects.using(REAL).values("source", *INHERITED_SETTINGS)
         repositories = {row["source"]: {k: v for k, v in row.items() if k != "source"} for row in rows}
-        return Inherited([dict(price) for price in Price.objects.using(REAL).values()], repositories)
+        prices = [dict(price) for price in Price.objects.using(REAL).values()]
+        default = ModelDefault.objects.using(REAL).filter(repository=None, role=ALL).first()
+        return Inherited(prices, repositories, default.model if default else "")
     except DatabaseError as error:
         cause = settings.FORGEAI.redactor.redact(str(error)).strip().partition("\n")[0]
         raise UserError(

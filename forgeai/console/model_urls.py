@@ -7,4 +7,5 @@ urlpatterns = [
     path("models/lists", models.lists, name="model-lists"),
     path("models/tasks", models.task_progress, name="model-tasks"),
     path("repos/<int:repository_id>/settings/models", models.repository_models, name="repository-models"),
+    path("repos/<int:repository_id>/settings/models/known", models.known_models, name="known-models"),
 ]

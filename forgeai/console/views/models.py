@@ -14,6 +14,7 @@ from forgeai.console.views.forms import REFUSALS, render_refusal
 from forgeai.console.views.settings import form_page, repository_to_change
 from runs.audit.actors import Actor, Role
 from runs.catalog import setting, tasks
+from runs.catalog.choices import choices_for
 from runs.catalog.listings import current_listings, stored_listings
 from runs.catalog.models import ACTIVE
 from runs.catalog.overview import overview
@@ -85,6 +86,14 @@ def tasks_context(actor: Actor) -> dict[str, Any]:
 def lists(request: HttpRequest) -> HttpResponse:
     require_role(actor_of(request), Role.ADMIN, "see every provider's models")
     return render(request, "models/lists.html", {"listings": current_listings(providers_of(live_workers()))})
+
+
+@require_safe
+def known_models(request: HttpRequest, repository_id: int) -> HttpResponse:
+    """Apart from the page, since a provider may be slow to list them."""
+    repository = repository_to_change(request, repository_id)
+    entries = choices_for(actor_of(request), repository.pk).items
+    return render(request, "models/known.html", {"entries": entries})
 
 
 @require_safe

@@ -1,5 +1,6 @@
 """The Models page and its API, with the worker's own code behind them and a stand-in for Ollama."""
 
+import re
 import socket
 from dataclasses import replace
 from datetime import timedelta
@@ -121,7 +122,9 @@ def test_a_provider_that_is_down_or_silent_hides_no_other(admin, ollama, setting
     assert (again, len(ollama.paths)) == (local, asked)
 
 
-def test_a_person_is_offered_only_what_the_limit_allows_and_can_chat(admin, ollama, api_as, repository):
+def test_a_person_is_offered_only_what_the_limit_allows_and_can_chat(
+    admin, ollama, api_as, console_as, repository
+):
     ollama.models |= {"mine:1b": Held(remote_host="https://ollama.com"), "embed:1": Held(("embedding",))}
     Worker.objects.update(providers=["anthropic", "ollama"], model="anthropic:big")
     route = f"/repos/{repository.pk}/models"
@@ -133,6 +136,8 @@ def test_a_person_is_offered_only_what_the_limit_allows_and_can_chat(admin, olla
     choices = api_as("owner").read(route).json()
 
     assert [each["model"] for each in choices["items"]] == ["ollama:coder:7b", "ollama:plain:1b"]
+    suggested = console_as("admin").get(f"/repos/{repository.pk}/settings/models/known").text
+    assert re.findall(r'value="(.*?)"', suggested) == ["ollama:coder:7b", "ollama:plain:1b"]
     assert (choices["default"], choices["chat_default"]) == (None, "ollama:plain:1b")
     assert saved["roles"][0]["passed_over"] == ["anthropic:big"]
     assert saved["roles"][-1]["in_effect"] == chat | {"source": "repository", "role": "chat"}

@@ -18,6 +18,7 @@ from runs.evals.evaluation import Evaluation
 from runs.evals.mining import is_candidate, task_from
 from runs.evals.purse import Purse
 from runs.evals.sources import Sources
+from runs.repos.models import ModelDefault
 from sandbox import Watch
 from sandbox.workspace.history import ordinary_commits
 from tests.support import calculator
@@ -56,6 +57,29 @@ def mined(workshop):
     return sources, task_from(source, fix, Watch())
 
 
+def copy_installation(folder):
+    folder.mkdir()
+    with closing(sqlite3.connect(folder / "forgeai.sqlite3")) as copy:
+        connection.connection.backup(copy)
+    return folder / "forgeai.sqlite3"
+
+
+def test_the_default_of_the_models_page_comes_before_the_variable(workshop, tmp_path):
+    ModelDefault.objects.create(role="all", model="anthropic:chosen")
+    ModelDefault.objects.create(role="coder", model="anthropic:other")
+    real = copy_installation(tmp_path / "real")
+    variables = {"FORGEAI_DATA_DIR": str(real.parent), "FORGEAI_MODEL": "anthropic:configured"}
+
+    refused = subprocess.run(
+        [sys.executable, "-m", "forgeai", "eval", "--suite=search", "--max-cost=1"],
+        env=scrubbed_environment() | workshop.model.environment() | variables,
+        capture_output=True,
+        text=True,
+    )
+
+    assert "anthropic:chosen has no known price" in refused.stderr
+
+
 def test_models_are_compared_until_ctrl_c_and_nothing_is_left(workshop, mined, tmp_path):
     task, server = mined[1], workshop.model
     assert (task.fail_to_pass, len(task.pass_to_pass)) == (("test_calc.py::Case::test_unseen",), 1)
@@ -71,11 +95,8 @@ def test_models_are_compared_until_ctrl_c_and_nothing_is_left(workshop, mined, t
 
     rates = dict.fromkeys(("input_usd", "output_usd", "cache_read_usd", "cache_write_usd"), 2)
     Price.objects.create(model="anthropic:good", **rates)
-    for name in ("real", "tmp"):
-        (tmp_path / name).mkdir()
-    real = tmp_path / "real" / "forgeai.sqlite3"
-    with closing(sqlite3.connect(real)) as copy:
-        connection.connection.backup(copy)
+    (tmp_path / "tmp").mkdir()
+    real = copy_installation(tmp_path / "real")
     before, refs = real.read_bytes(), workshop.refs()
 
     command = [sys.executable, "-m", "forgeai", "eval", "tasks.jsonl", "--repos=.", "--output=out", "--json"]

@@ -7,6 +7,7 @@ ROUTES = {
     "models/lists": READ,
     "models/tasks": READ,
     "repos/<int:repository_id>/settings/models": READ | {"POST": ("admin", 302, {"limit": "none"})},
+    "repos/<int:repository_id>/settings/models/known": READ,
     API: READ,
     f"{API}/defaults": DEFAULTS,
     f"{API}/pull": {"POST": ("admin", 422, {"model": ""})},
