@@ -105,7 +105,9 @@ def usable_model(requested: str, repository: Repository | None = None, role: str
     if not workers:
         return requested
     model = requested or Defaults.as_workers_say(repository, workers).model(role)
-    require_provider(model, workers)
+    # A worker answers for its own default.
+    if requested or all(worker.model != model for worker in workers):
+        require_provider(model, workers)
     return model
 
 
