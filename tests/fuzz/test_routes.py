@@ -23,6 +23,10 @@ from hypothesis import strategies as st
 from forgeai.accounts.actions import create_token
 from forgeai.api.root import api
 from runs.audit.actors import COMMAND_LINE
+from runs.automation.models.memory import Note
+from runs.catalog.models import ModelTask
+from runs.chat.actions import start_chat
+from runs.chat.models import Card, Chat
 from runs.core import jobs
 from runs.core.models import Attachment, Run
 from runs.pipeline.answers import answer_job
@@ -91,6 +95,10 @@ def ids(tmp_path, repository, cast, live_worker, configure, monkeypatch):
     attachment = Attachment.objects.create(run=run, name="a", media_type="text/plain", content=b"a")
     rows = {"run": run, "repo": repository, "repository": repository, "user": bystander, "comment": comment}
     rows |= {"attachment": attachment, "token": bystander.tokens.get()}
+    rows["chat"] = chat = start_chat(repository.pk, actor=cast["admin"].as_actor())
+    rows["card"] = Card.objects.create(chat=chat, kind=Card.Kind.EDIT, tool="write_file", paths=["calc.py"])
+    rows["task"] = ModelTask.objects.create(kind="pull", model="ollama:tiny", owner=cast["admin"])
+    rows["note"] = Note.objects.create(repository=repository, text="Tests are in tests/.")
     return {f"{name}_id": row.pk for name, row in rows.items()} | {"number": 1, "file_number": 1}
 
 
@@ -104,6 +112,7 @@ def test_schemathesis_gets_no_500(transactional_db, ids, faults):
     modes = list(schemathesis.GenerationMode)
     run, statuses = Run.objects.filter(pk=ids["run_id"]), Counter()
     as_seeded = run.values("state", "stage").get()
+    chat = Chat.objects.filter(pk=ids["chat_id"])
 
     def send(case, hits_rows):
         for part in (case.path_parameters, case.body) if hits_rows else ():
@@ -114,6 +123,8 @@ def test_schemathesis_gets_no_500(transactional_db, ids, faults):
             faults.judge(answer.status_code, (case.method, answer.request.url, case.body))
             statuses[answer.status_code] += 1
         run.update(**as_seeded)
+        # No worker would end its turn, and a busy or closed chat refuses everything unread.
+        chat.update(phase=Chat.Phase.IDLE, work="")
 
     with web_server() as url:
         for operation in (found.ok() for found in schema.get_all_operations()):
@@ -133,6 +144,7 @@ def test_schemathesis_gets_no_500(transactional_db, ids, faults):
 
     print(dict(statuses))
     assert faults.found == {}
+    # Enough of the requests must get past the lookup of their row.
     assert statuses[200] > statuses[404] > 0 and statuses[403] and statuses[422]
 
 
@@ -177,7 +189,7 @@ GROUPS = {area: [area] for area in AREAS} if CAMPAIGN else {"all": list(AREAS)}
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_poison_in_one_field_of_a_good_request_gets_no_500(group, ids, console_as, faults, fields_read):
-    client, run, spec = console_as("admin"), Run.objects.get(), api.get_openapi_schema()
+    client, run, spec = console_as("admin"), Run.objects.get(pk=ids["run_id"]), api.get_openapi_schema()
     client.raise_request_exception = False
     dice_of = {area: random.Random(area) for area in GROUPS[group]}
     rows = [(dice, *row) for area, dice in dice_of.items() for row in AREAS[area].items()]
