@@ -27,6 +27,8 @@ from runs.providers import preload_sdks
 
 # Long enough to sit out a restart of the database.
 CONNECTION_SECONDS = 30
+# Work is found in the database, so a worker that has not reached the broker by then begins without it.
+BROKER_SECONDS = 3
 
 log = structlog.get_logger()
 
@@ -55,8 +57,12 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
     register(ADVANCE_RUN, dispatcher.wake)
     register(ANSWER_JOB, dispatcher.wake)
 
+    beginning = threading.Lock()
+
     def keep_house(**_: Any) -> None:
-        presence.announce(name)
+        if not beginning.acquire(blocking=False):
+            return
+        attempt(partial(presence.announce, name))
         chores = (
             (unless_scheduled(sweep), 1),
             (partial(presence.announce, name), 5),
@@ -88,10 +94,14 @@ def run_worker(more_chores: Sequence[tuple[Callable[[], None], float]] = ()) -> 
         without_mingle=True,
         without_heartbeat=True,
     )
+    without_broker = threading.Timer(BROKER_SECONDS, keep_house)
+    without_broker.start()
     try:
         worker.start()
     finally:
+        without_broker.cancel()
         stop_work()
+        without_broker.join()
         if dispatching.is_alive():
             dispatcher.wake()
             dispatching.join()
@@ -112,9 +122,13 @@ def register(name: str, work: Callable[[int], None]) -> None:
 
 def repeat(chore: Callable[[], None], seconds: float, stopping: threading.Event) -> None:
     while not stopping.is_set():
-        try:
-            chore()
-        except Exception:
-            log.exception("a chore failed, and will be tried again")
-            connection.close()
+        attempt(chore)
         stopping.wait(seconds)
+
+
+def attempt(chore: Callable[[], None]) -> None:
+    try:
+        chore()
+    except Exception:
+        log.exception("a chore failed, and will be tried again")
+        connection.close()

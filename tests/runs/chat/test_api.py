@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -7,8 +8,9 @@ from django.utils import timezone
 
 from forgeai.accounts.actions import create_token
 from forgeai.backup.retention import prune_transcripts
-from runs.audit.actors import COMMAND_LINE
+from runs.audit.actors import COMMAND_LINE, Role
 from runs.chat import actions
+from runs.core.errors import ForbiddenError
 from runs.core.models import Run
 from runs.repos.models import Grant, Repository
 from tests.runs.pipeline.conftest import REGISTERED_SECRET
@@ -86,6 +88,8 @@ def test_a_chat_is_its_owners(talk, workshop):
         deeds = ("stop", "close", "compact", "resume", "propose", f"cards/{card.pk}/apply")
         assert {api.post(f"{chat}/{deed}").status_code for deed in deeds} == {acting}
     assert Api("admin").get("/chats").json()["items"] == []
+    with pytest.raises(ForbiddenError, match="operator role to chat"):
+        actions.stop(workshop.run.pk, actor=replace(owner.as_actor(), role=Role.VIEWER))
 
     api, as_run = Api("owner"), f"/runs/{workshop.run.pk}"
     assert api.get("/runs").json()["items"] == []
